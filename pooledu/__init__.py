@@ -8,6 +8,7 @@ array([ 3, -1,  9])
 import importlib
 from types import ModuleType
 
+from pooledu.checking import CheckReport, check
 from pooledu.ops.pooling import (
     avg_pool,
     avg_pool_backward,
@@ -23,8 +24,10 @@ from pooledu.ops.unpooling import max_unpool
 __version__ = "0.1.0"
 
 __all__ = [
+    "CheckReport",
     "avg_pool",
     "avg_pool_backward",
+    "check",
     "global_avg_pool",
     "global_max_pool",
     "max_pool",
@@ -35,7 +38,7 @@ __all__ = [
 ]
 
 # These bring in Numba or Matplotlib, so they wait until someone asks.
-_LOADED_ON_FIRST_USE = ("bugs", "gpu", "viz")
+_LOADED_ON_FIRST_USE = ("bugs", "exercises", "gpu", "viz")
 
 
 def __getattr__(name: str) -> ModuleType:

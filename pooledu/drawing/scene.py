@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+MOST_CELLS = 1024
+
 
 class Cell(NamedTuple):
     text: str = ""
@@ -60,6 +62,14 @@ class Scene:
         return rows * columns
 
 
+def check_size(name: str, cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise ValueError(
+            f"{name} has {cells:,} cells, but only {MOST_CELLS:,} can be drawn with their numbers. "
+            "Take a corner, such as x[:8, :8], or use viz.images."
+        )
+
+
 def number(value: Any, digits: int = 4) -> str:
     if not isinstance(value, float | np.floating):
         return str(int(value))
@@ -69,6 +79,11 @@ def number(value: Any, digits: int = 4) -> str:
     if abs(value) < 1e6 and value == int(value):
         return str(int(value))
     return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits}g}")  # 1e8, not 1e+08
+
+
+def listed(items: Sequence[str]) -> str:
+    """As in a sentence: a, b and c."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def subscript(name: str, index: Any) -> str:

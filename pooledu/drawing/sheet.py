@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from textwrap import indent
 from typing import NamedTuple
 
 from pooledu.drawing.palette import BLUE, GREY, ORANGE
-from pooledu.drawing.svg import asset
+from pooledu.drawing.scene import Grid, Mark
+from pooledu.drawing.svg import asset, layers, marks_on, stylesheet
 
 
 class Block(NamedTuple):
@@ -19,7 +21,7 @@ class Sheet:
     blocks: Sequence[Block]
 
     def __repr__(self) -> str:
-        return "\n".join(block.text for block in self.blocks)
+        return "\n".join(block.text for block in self.blocks if block.text)
 
     def _repr_html_(self) -> str:
         colours = f"--old:{ORANGE};--new:{BLUE};--line:{GREY}"
@@ -45,6 +47,27 @@ def links(urls: Mapping[str, str], label: str) -> Block:
 
 def code(text: str) -> Block:
     return Block(text, f"<p class='call'>{escape(text)}</p>")
+
+
+def source(text: str, folded_as: str = "") -> Block:
+    """Lines that keep their layout. In a notebook they can be folded under a title."""
+    html = f"<pre class='source' tabindex='0'>{escape(text)}</pre>"
+    if not folded_as:
+        return Block(text, html)
+    summary = f"<summary>{escape(folded_as)}</summary>"
+    return Block(f"{folded_as}:\n{indent(text, '    ')}", f"<details>{summary}{html}</details>")
+
+
+def picture(grids: Sequence[Grid], marks: Sequence[Mark], text: str = "") -> Block:
+    """Marked grids. A terminal gets `text` in their place."""
+    panels = []
+    for number, grid in enumerate(grids):
+        under, over = layers(grid)
+        drawing = "".join([*under, *marks_on(number, marks), *over])
+        title = f"<div class='pooledu-title'>{escape(grid.title)}</div>"
+        panels.append(f"<div class='pooledu-panel'>{title}{drawing}</div>")
+    body = f"<div class='pooledu-grids'>{''.join(panels)}</div>"
+    return Block(text, f"<div class='pooledu'>{stylesheet()}{body}</div>")
 
 
 def diff(text: str) -> Block:

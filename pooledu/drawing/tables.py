@@ -17,10 +17,9 @@ MOST_SHOWN = 12  # along each axis
 GAP = ("…", False)
 
 
-def side_by_side(answers: Mapping[str, Answer]) -> Block:
+def side_by_side(answers: Mapping[str, Answer], compare: bool = True) -> Block:
     """The first two answers are compared with each other. Any more are only shown."""
-    first, second, *_ = answers.values()
-    others = [second, first]
+    others = list(answers.values())[1::-1] if compare else []
     texts, panels = [], []
     for place, (title, answer) in enumerate(answers.items()):
         other = others[place] if place < len(others) else answer
@@ -51,13 +50,13 @@ def _rows(array: NDArray[Any], other: NDArray[Any]) -> list[Row]:
 
     def cell(r: int, c: int) -> tuple[str, bool]:
         rival = other[r, c] if other.size and r < other.shape[0] and c < other.shape[1] else None
-        return _told_apart(array[r, c], rival if differs[r, c] else None), bool(differs[r, c])
+        return told_apart(array[r, c], rival if differs[r, c] else None), bool(differs[r, c])
 
     rows, columns = map(_shown, array.shape, np.unravel_index(differs.argmax(), array.shape))
     return [[GAP if r is None or c is None else cell(r, c) for c in columns] for r in rows]
 
 
-def _told_apart(value: Any, rival: Any) -> str:
+def told_apart(value: Any, rival: Any) -> str:
     """With as many digits as it takes to differ from `rival`."""
     digits = 4
     while rival is not None and digits < 17 and number(value, digits) == number(rival, digits):

@@ -10,8 +10,8 @@ from pooledu.bugs.tf_nanprop import SWITCH
 from pooledu.drawing.boxes import boxes_picture
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick, number
+from pooledu.padded import Padded
 from pooledu.viz import inputs
-from pooledu.viz.padded import Padded
 from pooledu.windows import Axis
 
 

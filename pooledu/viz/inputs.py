@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pooledu.drawing.model import Control
+from pooledu.drawing.scene import check_size
 from pooledu.ops import arguments
-
-MOST_CELLS = 1024
 
 
 def small_array(name: str, value: Any) -> NDArray[Any]:
@@ -22,14 +21,6 @@ def small_array(name: str, value: Any) -> NDArray[Any]:
         )
     check_size(name, array.size)
     return array
-
-
-def check_size(name: str, cells: int) -> None:
-    if cells > MOST_CELLS:
-        raise ValueError(
-            f"{name} has {cells:,} cells, but only {MOST_CELLS:,} can be drawn with their numbers. "
-            "Take a corner, such as x[:8, :8], or use viz.images."
-        )
 
 
 def titled(name: str, value: object) -> dict[str, Any]:

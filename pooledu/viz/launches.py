@@ -16,8 +16,8 @@ from pooledu.drawing.scene import Cell, Grid, Mark, Pick, Scene, cell_of, number
 from pooledu.gpu import ThreadId, trace
 from pooledu.gpu.configuration import Configuration
 from pooledu.gpu.launching import check_arguments, check_kernel
+from pooledu.padded import row_and_column
 from pooledu.viz import inputs
-from pooledu.viz.padded import row_and_column
 from pooledu.viz.scenes import counted
 
 Read = tuple[str, tuple[int, ...]]  # an array's name, and an index

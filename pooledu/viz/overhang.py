@@ -11,8 +11,8 @@ from pooledu.drawing.explorer import Explorer
 from pooledu.drawing.model import Control, Model
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Grid, Mark, Pick, Scene, number
+from pooledu.padded import Padded
 from pooledu.viz import inputs
-from pooledu.viz.padded import Padded
 from pooledu.viz.scenes import census, counted
 from pooledu.windows import Axis
 

@@ -11,7 +11,7 @@ from pooledu.ops import arguments
 from pooledu.ops.layout import Layout
 from pooledu.ops.placement import place_windows
 from pooledu.ops.pooling import avg_pool, max_pool_with_argmax
-from pooledu.viz.padded import Padded, row_and_column
+from pooledu.padded import Padded, row_and_column
 from pooledu.windows import Cell as Position
 
 OUTPUT, INDICES = 1, 2  # the grids after the input

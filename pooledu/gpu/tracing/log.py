@@ -117,6 +117,14 @@ class Log:
     def who(self, block: int, thread: int) -> ThreadId:
         return ThreadId(_position(block, self.config.grid), _position(thread, self.config.block))
 
+    def numbers(self, who: ThreadId) -> tuple[int, int]:
+        """The other way round: a thread's block and its place in that block, each as one number."""
+        return _number(who.block, self.config.grid), _number(who.thread, self.config.block)
+
+
+def _number(position: tuple[int, ...], size: Dim3) -> int:
+    return int(np.ravel_multi_index(position, size[: len(position)], order="F"))
+
 
 def _position(number: int, size: Dim3) -> tuple[int, ...]:
     position = number % size.x, number // size.x % size.y, number // (size.x * size.y)

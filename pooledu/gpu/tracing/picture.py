@@ -6,22 +6,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pooledu.drawing import sheet
 from pooledu.drawing.explorer import Explorer
 from pooledu.drawing.model import Control, Model
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick, Scene, subscript
 from pooledu.gpu.emulator.scheduling import WARP_SIZE
-from pooledu.gpu.tracing.findings import Hazard, one_of_each
+from pooledu.gpu.tracing.findings import Hazard, ThreadId, one_of_each
 from pooledu.gpu.tracing.log import VERBS, Columns, Integers, Log, Memory
 from pooledu.gpu.tracing.traffic import BANKS, SECTOR, WORD
 
 LINE = 8  # a 1-D array is folded into rows this long: for float32, one sector each
 MOST_ROWS, MOST_COLUMNS, MOST_NAMED = 40, 36, 9
 MARKS = {"read": "chosen", "write": "ringed", "atomic": "ringed"}
-HINT = (
-    "Click or tap a thread, or move the last slider. A blue square is a read, an orange ring a "
-    "write, and a purple cell with ! a hazard. Cells show their flat index, and shading marks off "
-    "sectors, or warps."
+KEY = (
+    "A blue square is a read, an orange ring a write, and a purple cell with ! a hazard. Cells "
+    "show their flat index, and shading marks off sectors, or warps."
 )
+HINT = f"Click or tap a thread, or move the last slider. {KEY}"
 
 
 def explorer(log: Log, hazards: list[Hazard]) -> Explorer:
@@ -29,8 +30,7 @@ def explorer(log: Log, hazards: list[Hazard]) -> Explorer:
     phases = range(max(turn.phase for turn in log.turns) + 1)
     block = phase = 0
     if hazards:  # open where the first one is
-        culprit, phase = hazards[0].threads[-1].block, hazards[0].phase
-        block = next(b for b in blocks if log.who(b, 0).block == culprit)
+        block, phase = log.numbers(hazards[0].threads[-1])[0], hazards[0].phase
     controls = [Control("block", blocks, block), Control("phase", phases, phase)]
     controls = [control for control in controls if len(control.choices) > 1]
     controls.append(Control("show", ["thread", "warp", "block"], 0))
@@ -39,6 +39,17 @@ def explorer(log: Log, hazards: list[Hazard]) -> Explorer:
         return Moment(log, hazards, block, phase, show).scene()
 
     return Explorer(Model(controls, draw, picked="thread", hint=HINT))
+
+
+def still(
+    log: Log, hazards: list[Hazard], who: ThreadId | None, phase: int, show: str
+) -> list[sheet.Block]:
+    """One view of the explorer, for a report that has no controls."""
+    block, thread = log.numbers(who) if who else (0, 0)
+    scene = Moment(log, hazards, block, phase, show).scene()
+    pick = scene.pick(thread)
+    caption = sheet.paragraph(" ".join([*pick.lines, KEY]))
+    return [sheet.picture(scene.grids, pick.marks), caption._replace(text="")]
 
 
 @dataclass(frozen=True)

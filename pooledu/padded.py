@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pooledu.drawing.scene import Cell, Grid, Mark, cell_of
-from pooledu.viz.inputs import check_size
+from pooledu.drawing.scene import Cell, Grid, Mark, cell_of, check_size
 from pooledu.windows import Axis
 from pooledu.windows import Cell as Position
 

@@ -1,0 +1,90 @@
+"""One call to try, and its right answer."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pooledu.checking.contract import OPERATORS, Contract
+from pooledu.ops.job import float_type, working_type
+from pooledu.ops.layout import Layout, Shape
+from pooledu.ops.placement import place_windows
+from pooledu.windows import Windows
+
+Array = NDArray[Any]
+Window = Mapping[str, Any]  # the settings that are varied or held
+Answer = dict[str, Array]  # "output", "gradient", or "values" and "indices"
+
+
+def fitting(shape: Shape, layout: Layout, window: Window) -> Windows | None:
+    """The windows, if they are sound. Frameworks differ on a kernel that exceeds its input."""
+    try:
+        windows = place_windows(shape, layout, **window)
+    except ValueError:
+        return None
+    return windows if all(a.span <= a.before + a.size + a.after for a in windows.axes) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    contract: Contract
+    x: Array
+    layout: Layout
+    window: Window
+    windows: Windows
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        known = {**self.window, "layout": self.layout.letters}
+        return {name: known[name] for name in self.contract.passed}
+
+    @functools.cached_property
+    def inputs(self) -> dict[str, Array]:
+        """The arrays of the call, in order."""
+        if not self.contract.backward:
+            return {"x": self.x}
+        shape = self.layout.with_plane(self.x.shape, self.windows.output_shape)
+        # Unequal, of both signs and not whole, so that a term that is lost or misplaced shows.
+        terms = [1.5, -4, 9, 0.25, -7, 3, 12]
+        grad = np.resize(np.array(terms, float_type(self.x.dtype)), shape)
+        return {"grad": grad, "x": self.x}
+
+    @property
+    def reference_keywords(self) -> dict[str, Any]:
+        layout = {} if self.layout.letters == "HW" else {"layout": self.layout.letters}
+        return {**self.window, **layout, **self.contract.conventions}
+
+    def _reference(self, *arrays: Array) -> Any:
+        return OPERATORS[self.contract.op](*arrays, **self.reference_keywords, backend="numpy")
+
+    @functools.cached_property
+    def expected(self) -> Answer | None:
+        """None if the right answer is to refuse."""
+        if self.contract.nan_policy == "raise" and np.isnan(self.x).any():
+            return None
+        result = self._reference(*self.inputs.values())
+        if self.contract.op == "argmax":
+            return dict(zip(("values", "indices"), result, strict=True))
+        return {"gradient" if self.contract.backward else "output": result}
+
+    @functools.cached_property
+    def tolerance(self) -> Array | None:
+        """How far rounding may move each sum. It follows the terms, since they may cancel."""
+        if self.contract.exact:
+            return None
+        terms, *others = self.inputs.values()
+        scale = np.nan_to_num(self._reference(np.abs(terms.astype(float)), *others), posinf=0)
+        return scale * self.rounding + self.underflow
+
+    @property
+    def rounding(self) -> float:
+        """The relative error of a long sum, and of storing it."""
+        stored = float_type(self.x.dtype)
+        return float(2 * np.finfo(stored).eps + 64 * np.finfo(working_type(stored)).eps)
+
+    @property
+    def underflow(self) -> float:
+        return float(np.finfo(float_type(self.x.dtype)).smallest_normal)

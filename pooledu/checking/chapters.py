@@ -1,0 +1,21 @@
+"""The chapters that feedback can send a reader to."""
+
+TITLES = {
+    1: "Windows",
+    3: "Padding",
+    4: "Argmax",
+    6: "NaN, infinity and precision",
+    8: "A first CUDA kernel",
+    9: "Memory",
+    10: "Backward on a GPU",
+    12: "Keras: a renamed string and a lost digit",
+    13: "TensorFlow: a window size that could not change",
+    14: "Paddle: what to divide by",
+    15: "TensorFlow: the NaN switch",
+    16: "A gallery of further bugs",
+    17: "Testing a kernel",
+}
+
+
+def chapter(number: int) -> str:
+    return f"chapter {number}, {TITLES[number]}"

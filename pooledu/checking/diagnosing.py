@@ -1,0 +1,134 @@
+"""Name the mistake, but only if imitating it gives the function's answer on every call."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pooledu.checking import mistakes
+from pooledu.checking.case import Array, Case
+from pooledu.checking.chapters import chapter
+from pooledu.checking.imitation import Habits, Imitation
+from pooledu.checking.judging import Trial, differing
+from pooledu.checking.mistakes import Changes, Mistake
+
+NONE_FITS = "No known mistake fits all of its answers."
+
+
+def diagnose(trials: Sequence[Trial]) -> str:
+    faults = {trial.fault for trial in trials}
+    sentences = []
+    if faults - {"", "dtype", "modified", "no refusal"}:
+        found = _explanation(trials)
+        sentences += ["Two things explain it together."] * (len(found) == 2)
+        sentences += list(map(str, found)) or [NONE_FITS]
+    elif "no refusal" not in faults:
+        sentences.append("The numbers are right.")
+    if "no refusal" in faults:
+        sentences.append(f"You let NaN through, where you should raise. See {chapter(6)}.")
+    if retyped := next((trial for trial in trials if trial.wrong_dtypes()), None):
+        sentences.append(_dtypes(retyped))
+    if modified := next((trial.modified for trial in trials if trial.modified), None):
+        sentences.append(f"You write to {modified[0]}, which is the caller's. Work on a copy.")
+    return " ".join(sentences)
+
+
+def _dtypes(trial: Trial) -> str:
+    assert trial.answer and trial.case.expected
+    part = trial.wrong_dtypes()[0]
+    got, wanted = trial.answer[part].dtype, trial.case.expected[part].dtype
+    tip = " np.zeros and np.empty make float64 unless given a dtype." if got == np.float64 else ""
+    return f"The dtype of the {part} is {got}, and should be {wanted}.{tip}"
+
+
+def _explanation(trials: Sequence[Trial]) -> Sequence[Mistake]:
+    """One mistake that fits, or failing that two together."""
+    contract = trials[0].case.contract
+    right = Habits(contract.divisor, contract.nan_policy == "omit", contract.ties)
+    # Small failures come first, and so does each call that has ruled out a mistake before.
+    witnesses = [trial for trial in trials if trial.case.expected is not None]
+    witnesses.sort(key=lambda trial: (not trial.fault, trial.case.x.size))
+    for suspects, changes in _suspects(mistakes.known(contract, _sentinels(trials))):
+        habits = replace(right, **changes)
+        alibi = next((trial for trial in witnesses if not _imitates(habits, trial)), None)
+        if alibi is None:
+            return suspects
+        witnesses.remove(alibi)
+        witnesses.insert(0, alibi)
+    return []
+
+
+def _suspects(known: list[Mistake]) -> Iterator[tuple[list[Mistake], Changes]]:
+    ways = [(mistake, way) for mistake in known for way in mistake.ways]
+    yield from (([mistake], way) for mistake, way in ways)
+    for (first, one), (second, other) in itertools.combinations(ways, 2):
+        if not one.keys() & other.keys():
+            yield [first, second], one | other
+
+
+def _sentinels(trials: Sequence[Trial]) -> list[float]:
+    """Any number that comes out of nothing but -inf was put there by the function."""
+    found: set[float] = set()
+    for trial in trials:
+        if trial.answer and np.all(trial.case.x == -math.inf):
+            out = trial.answer.get("output", trial.answer.get("values", np.zeros(0)))
+            found.update(out[np.isfinite(out)].tolist())
+    usual = [float(np.finfo(np.float32).min)]  # indices and gradients do not show theirs
+    return sorted(found - {0})[:2] or usual
+
+
+def _imitates(habits: Habits, trial: Trial) -> bool:
+    case, imitation = trial.case, Imitation(habits, trial.case)
+    if not trial.answer:  # an empty window, or none at all, may well raise
+        imitation.answer()
+        unsound = bool(imitation.empty.any() or not imitation.empty.size)
+        return unsound and isinstance(trial.result, Exception)
+    plane = case.layout.plane_shape(case.x.shape) if case.contract.backward else imitation.shape
+    shape = case.layout.with_plane(case.x.shape, plane)
+    if any(got.shape != shape for got in trial.answer.values()):
+        return not imitation.empty.size and not any(got.size for got in trial.answer.values())
+    imitated = imitation.answer()
+    for part, got in trial.answer.items():
+        sums = not case.contract.exact or habits.reduce is np.mean
+        tolerance = _tolerance(case, imitated[part]) if sums else None
+        wrong = differing(case.layout.planes(got), imitated[part], tolerance)
+        if (wrong if case.contract.backward else wrong & ~imitation.empty).any():
+            return False
+    return True
+
+
+def _tolerance(case: Case, imitated: Array) -> Array:
+    terms = np.abs(next(iter(case.inputs.values())).astype(float))
+    scale = terms[np.isfinite(terms)].max(initial=0) + np.nan_to_num(np.abs(imitated), posinf=0)
+    return scale * case.rounding + case.underflow
+
+
+FEATURES: dict[str, Callable[[Case], object]] = {
+    "NaN": lambda case: np.isnan(case.x).any(),
+    "an infinity": lambda case: np.isinf(case.x).any(),
+    "padding": lambda case: any(axis.before or axis.after for axis in case.windows.axes),
+    "dilation": lambda case: any(axis.dilation > 1 for axis in case.windows.axes),
+    "ceil mode": lambda case: case.window.get("ceil_mode"),
+    "a stride unlike the kernel size": lambda case: any(
+        axis.stride != axis.kernel for axis in case.windows.axes
+    ),
+    "cells left over": lambda case: any(
+        (a.before + a.size + a.after - a.span) % a.stride for a in case.windows.axes
+    ),
+    "an input that is not square": lambda case: len(set(case.windows.input_shape)) > 1,
+    "more than one plane": lambda case: case.x.size > math.prod(case.windows.input_shape),
+    "a side of more than 32 cells": lambda case: max(case.x.shape) > 32,
+}
+
+
+def clues(trials: Sequence[Trial]) -> list[str]:
+    """What every failing call has, and some that pass do not. Few failures could be chance."""
+    failing = [trial.case for trial in trials if trial.fault]
+    passing = [trial.case for trial in trials if not trial.fault]
+    return [
+        name
+        for name, has in FEATURES.items()
+        if len(failing) >= 4 and all(map(has, failing)) and not all(map(has, passing))
+    ]

@@ -1,0 +1,166 @@
+"""Pooling in plain loops, with a hook at each place where people go wrong.
+
+With the default `Habits` it is right. A known mistake is a change to one or two of them.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pooledu.backends.loops import tied
+from pooledu.checking.case import Answer, Array, Case
+from pooledu.windows import Axis, Cell
+
+Term = tuple[Cell, Any]  # a position, and the value that was read there
+Axes = Sequence[Axis]
+
+
+def first_nan(value: Any, best: Any) -> bool:
+    return value > best or (value != value and best == best)
+
+
+def no_nan(value: Any, best: Any) -> bool:
+    return value > best or (best != best and value == value)
+
+
+def row_major(cell: Cell, axes: Axes, output: Cell = ()) -> int:
+    index = 0
+    for position, axis in zip(cell, axes, strict=True):
+        index = index * axis.size + position
+    return index
+
+
+@dataclass(frozen=True)
+class Habits:
+    # The contract's conventions.
+    divisor: str | int | Callable[[Axes], int]
+    omit_nan: bool
+    ties: str
+    # Where the windows are.
+    misread: Callable[[Axis], Axis] = lambda axis: axis
+    count: Callable[[Axis], int] = lambda axis: axis.count
+    # What is read outside the input: nothing, a number, or the cell that a function names.
+    padding: float | Callable[[int, int], int] | None = None
+    pads_overhang: bool = True
+    # What is done with a window.
+    through: type | None = None  # a type that the input is rounded to
+    reduce: Callable[[list[Any]], Any] | None = None  # in place of the maximum or the sum
+    replaces: Callable[[Any, Any], bool] | None = None
+    start: float | None = None  # by default, the first cell
+    start_index: int = -1
+    index: Callable[[Cell, Axes, Cell], int] = row_major
+    counts_planes: bool = False  # whether an index runs on through the batch
+    counts_omitted: bool = False
+    stored: Callable[[Array], Array] = lambda out: out
+    # The gradient.
+    tied: Callable[[Any, Any], bool] = tied
+    overwrites: bool = False
+
+
+class Imitation:
+    """One case, answered with these habits."""
+
+    def __init__(self, habits: Habits, case: Case) -> None:
+        self.habits, self.case = habits, case
+        self.axes = [habits.misread(axis) for axis in case.windows.axes]
+        self.shape = tuple(max(habits.count(axis), 0) for axis in self.axes)
+        self.empty = np.zeros(self.shape, bool)  # windows with nothing in them could give anything
+
+    def answer(self) -> Answer:
+        """Each array as (N, C, *pooled axes)."""
+        x, *grad = map(self.case.layout.planes, reversed(self.case.inputs.values()))
+        x = x.astype(self.habits.through or x.dtype)
+        planes = [dict(zip(np.ndindex(x.shape[2:]), p, strict=True)) for p in _lists(x)]
+        if grad:
+            dx = list(map(self._backward, planes, _lists(grad[0])))
+            return {"gradient": np.reshape(dx, x.shape)}
+        pool = self._average if self.case.contract.averages else self._maximum
+        pairs = [pool(self._terms(p, o), o) for p in planes for o in np.ndindex(self.shape)]
+        shape = x.shape[:2] + self.shape
+        values, indices = (np.reshape([pair[i] for pair in pairs], shape) for i in (0, 1))
+        if self.habits.counts_planes:
+            starts = np.arange(len(planes)) * len(planes[0])
+            indices = indices + starts.reshape(x.shape[:2] + (1,) * len(self.shape))
+        values = self.habits.stored(values)
+        return {"output": values, "values": values, "indices": indices}
+
+    def _terms(self, plane: dict[Cell, Any], output: Cell) -> list[Term]:
+        terms, padding = [], self.habits.padding
+        for cell in itertools.product(*map(Axis.taps, self.axes, output)):
+            if cell in plane:
+                terms.append((cell, plane[cell]))
+            elif padding is not None and (self.habits.pads_overhang or not self._overhangs(cell)):
+                if callable(padding):
+                    source = tuple(map(padding, cell, (axis.size for axis in self.axes)))
+                    terms += [(cell, plane[source])] if source in plane else []
+                else:
+                    terms.append((cell, padding))
+        self.empty[output] = not terms
+        return terms
+
+    def _overhangs(self, cell: Cell) -> bool:
+        return any(p >= axis.size + axis.after for p, axis in zip(cell, self.axes, strict=True))
+
+    def _scan(self, terms: list[Term]) -> tuple[Cell | None, Any]:
+        habits = self.habits
+        replaces = habits.replaces or (no_nan if habits.omit_nan else first_nan)
+        winner, best = terms[0] if terms and habits.start is None else (None, habits.start or 0)
+        for cell, value in terms:
+            if replaces(value, best):
+                winner, best = cell, value
+        return winner, best
+
+    def _maximum(self, terms: list[Term], output: Cell) -> tuple[Any, int]:
+        habits, (winner, best) = self.habits, self._scan(terms)
+        if habits.reduce and terms:
+            best = habits.reduce([value for _, value in terms])
+            winner = next((cell for cell, value in terms if tied(value, best)), None)
+        return best, habits.index(winner, self.axes, output) if winner else habits.start_index
+
+    def _kept(self, terms: list[Term]) -> list[Term]:
+        return [term for term in terms if term[1] == term[1]] if self.habits.omit_nan else terms
+
+    def _divisor(self, terms: list[Term], output: Cell) -> float:
+        rule = self.habits.divisor
+        if not isinstance(rule, str):
+            return rule(self.axes) if callable(rule) else rule
+        pairs = zip(self.axes, output, strict=True)
+        count = len(terms) if rule == "input" else math.prod(a.divisor(o, rule) for a, o in pairs)
+        omitted = 0 if self.habits.counts_omitted else len(terms) - len(self._kept(terms))
+        return float(count - omitted) or math.nan
+
+    def _average(self, terms: list[Term], output: Cell) -> tuple[Any, int]:
+        values = [value for _, value in self._kept(terms)]
+        if not values:
+            return 0 if self.habits.counts_omitted else math.nan, 0
+        if self.habits.reduce:
+            return self.habits.reduce(values), 0
+        return sum(values) / self._divisor(terms, output), 0
+
+    def _shares(self, terms: list[Term], output: Cell) -> dict[Cell, float]:
+        """How much of a window's gradient each cell gets."""
+        kept = self._kept(terms)
+        if self.case.contract.averages:
+            return dict.fromkeys(dict(kept), 1 / self._divisor(terms, output))
+        winner, best = self._scan(terms)
+        if self.habits.ties == "first":
+            return {winner: 1} if winner and kept else {}
+        winners = [cell for cell, value in kept if self.habits.tied(value, best)]
+        return {cell: 1 / len(winners) if self.habits.ties == "split" else 1 for cell in winners}
+
+    def _backward(self, plane: dict[Cell, Any], grad: list[float]) -> list[float]:
+        dx = dict.fromkeys(plane, 0.0)
+        grads = dict(zip(np.ndindex(self.case.windows.output_shape), grad, strict=True))
+        for output in filter(grads.__contains__, np.ndindex(self.shape)):
+            for cell, share in self._shares(self._terms(plane, output), output).items():
+                if cell in dx:
+                    dx[cell] = (0 if self.habits.overwrites else dx[cell]) + share * grads[output]
+        return list(dx.values())
+
+
+def _lists(planes: Array) -> list[list[Any]]:
+    return planes.reshape(-1, math.prod(planes.shape[2:])).tolist()

@@ -1,0 +1,318 @@
+"""Known mistakes, and other conventions, each as a change of `Habits`.
+
+Where two behave alike on every call that was made, the earlier is reported. So the plainest
+explanation comes first.
+"""
+
+import math
+import operator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pooledu.checking.chapters import chapter
+from pooledu.checking.contract import Contract
+from pooledu.checking.imitation import Axes, row_major
+from pooledu.drawing.scene import number
+from pooledu.windows import Axis, Cell, ceil_div, pad
+
+Changes = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    says: str
+    chapter: int
+    ways: list[Changes]  # each is one way to make it
+    exhibit: str = ""
+
+    def __str__(self) -> str:
+        exhibit = f", and the exhibit {self.exhibit}" if self.exhibit else ""
+        return f"{self.says} See {chapter(self.chapter)}{exhibit}."
+
+
+def known(contract: Contract, sentinels: Iterable[float]) -> list[Mistake]:
+    """Those that could apply. `sentinels` are what the function gave for windows of -inf."""
+    if contract.averages:
+        groups = [_divisors(), _windows(), _averages(contract)]
+    else:
+        groups = [_padding(sentinels), _windows(), _starts(sentinels), _comparisons(contract)]
+    if contract.op == "argmax":
+        groups.append(_indices())
+    groups.append(_gradients(contract) if contract.backward else _other_operations(contract))
+    return [mistake for group in groups for mistake in group]
+
+
+def _room(axis: Axis) -> int:
+    return axis.before + axis.size + axis.after - axis.span
+
+
+def _windows() -> Iterator[Mistake]:
+    def misreads(says: str, chapter: int, **changes: Any) -> Mistake:
+        return Mistake(says, chapter, [{"misread": lambda axis: replace(axis, **changes)}])
+
+    yield misreads("You ignore ceil_mode, and always round down.", 3, ceil_mode=False)
+    yield misreads("You ignore padding.", 3, before=0, after=0)
+    yield misreads("You ignore dilation.", 3, dilation=1)
+    yield misreads("You move the window one cell at a time, whatever the stride.", 1, stride=1)
+    yield misreads(
+        "You keep a last window that does not fit, as ceil mode does.", 3, ceil_mode=True
+    )
+    yield Mistake(
+        "You ignore the stride, and step by the kernel size.",
+        1,
+        [{"misread": lambda axis: replace(axis, stride=axis.kernel)}],
+    )
+    yield Mistake(
+        "In ceil mode you keep a last window that starts past the input, as Paddle does.",
+        16,
+        [{"count": lambda a: ceil_div(_room(a), a.stride) + 1 if a.ceil_mode else a.count}],
+        "ceil-empty-window",
+    )
+    yield Mistake(
+        "You lose the last window. A window that just fits counts too.",
+        1,
+        [
+            {"count": lambda axis: axis.count - 1},
+            {"count": lambda axis: ceil_div(_room(axis), axis.stride)},
+        ],
+    )
+    yield Mistake(
+        "You count size // stride windows, which is right only if they do not overlap or skip.",
+        1,
+        [{"count": lambda axis: (axis.before + axis.size + axis.after) // axis.stride}],
+    )
+    yield Mistake(
+        "You start a window at every stride, even where it runs off the end.",
+        1,
+        [{"count": lambda axis: ceil_div(axis.before + axis.size + axis.after, axis.stride)}],
+    )
+    yield Mistake(
+        "You size the output for the kernel, but a dilated window spans more cells.",
+        16,
+        [{"count": lambda axis: replace(axis, dilation=1).count}],
+        "same-forgets-dilation",
+    )
+    yield Mistake(
+        "You pad as SAME does, which is not the same as padding both ends alike.",
+        3,
+        [
+            {"misread": lambda axis: pad(axis, "same_upper")},
+            {"misread": lambda a: pad(a, "same_upper") if a.kernel == 2 * a.before + 1 else a},
+        ],
+        "same-is-not-symmetric",
+    )
+
+
+def _unshifted(axis: Axis) -> Axis:
+    return replace(axis, before=0, after=axis.before + axis.after)
+
+
+def _filled(padding: Any) -> list[Changes]:
+    return [{"padding": padding}, {"padding": padding, "pads_overhang": False}]
+
+
+def _padding(sentinels: Iterable[float]) -> Iterator[Mistake]:
+    yield Mistake("You pad with zeros, which beat negative values.", 3, _filled(0), "zero-padding")
+    for value in sentinels:
+        yield Mistake(f"You pad with {number(value)}, which beats lower values.", 3, _filled(value))
+    yield Mistake(
+        "You pad with -inf, and that padding wins a window whose real cells are all -inf.",
+        4,
+        _filled(-math.inf),
+    )
+    yield Mistake(
+        "You read the padding in front at a negative index, which wraps to the far end.",
+        3,
+        [{"padding": lambda i, size: i + size if i < 0 else i}],
+    )
+
+
+def _starts(sentinels: Iterable[float]) -> Iterator[Mistake]:
+    def starting(value: float) -> list[Changes]:
+        return [{"start": value, "start_index": index} for index in (-1, 0)]
+
+    yield Mistake("You start the maximum at 0, which beats negative values.", 6, starting(0))
+    for value in sentinels:
+        if value > 0:
+            says = f"You start the maximum at {number(value)}, which is positive, however small."
+            yield Mistake(says, 16, starting(value), "flt-min-start")
+        else:
+            says = f"You start the maximum at {number(value)}, which beats lower values and -inf."
+            yield Mistake(says, 6, starting(value), "all-minus-inf")
+    yield Mistake(
+        "You start at -inf with an index of your own, which a window of -inf never replaces.",
+        16,
+        starting(-math.inf),
+        "all-minus-inf",
+    )
+
+
+def _comparisons(contract: Contract) -> Iterator[Mistake]:
+    def comparing(*tests: Any) -> list[Changes]:
+        starts: list[Changes] = [{}, {"start": -math.inf}]
+        return [{"replaces": test, **start} for test in tests for start in starts]
+
+    yield Mistake(
+        "You drop NaN: it loses every comparison, so value > best never lets it in.",
+        6,
+        comparing(operator.gt),
+    )
+    yield _other_nan_policy(contract)
+    yield Mistake(
+        "You let a NaN in, and the next cell replaces it, as with TensorFlow's NaN switch on.",
+        15,
+        comparing(lambda value, best: not value <= best, lambda value, best: not value < best),
+        "tf-nanprop",
+    )
+    yield Mistake(
+        "You let the last NaN win, as PyTorch does. Here the first should.",
+        15,
+        [{"replaces": lambda value, best: value > best or value != value}],
+    )
+    yield Mistake(
+        "On a tie you take the last cell, as >= does. The first should win.",
+        4,
+        [
+            {"replaces": lambda value, best: value >= best or (value != value and best == best)},
+            {"replaces": lambda value, best: value >= best or value != value},
+        ],
+    )
+    yield Mistake(
+        "You compare with >=, so the last of a tie wins, and NaN is dropped.",
+        4,
+        comparing(operator.ge),
+    )
+
+
+def _other_nan_policy(contract: Contract) -> Mistake:
+    if contract.nan_policy == "omit":
+        return Mistake("You pass NaN on, as nan_policy='propagate' does.", 6, [{"omit_nan": False}])
+    says = "You leave NaN out, which is right if you check with nan_policy='omit'."
+    return Mistake(says, 6, [{"omit_nan": True}])
+
+
+def _divisors() -> Iterator[Mistake]:
+    yield Mistake(
+        "You divide by the real cells, which is right if padding does not count, as in TensorFlow. "
+        "If you mean that, check with divisor='input'.",
+        3,
+        [{"divisor": "input"}],
+    )
+    yield Mistake(
+        "You average the padding in as zeros, which is right if padding counts, as in PyTorch. "
+        "If you mean that, check with divisor='padded'.",
+        3,
+        [{"divisor": "padded"}],
+    )
+    yield Mistake(
+        "This is Paddle 1.8's divisor: the whole kernel, even where it overhangs the padded input. "
+        "If you mean that, check with divisor='kernel'.",
+        14,
+        [{"divisor": "kernel"}],
+        "paddle-overhang-divisor",
+    )
+    yield Mistake("You never divide by the number of cells.", 1, [{"divisor": 1}])
+    yield Mistake(
+        "You divide by the window's side, and not by its area.",
+        1,
+        [{"divisor": lambda axes: axes[0].kernel}],
+    )
+
+
+def _averages(contract: Contract) -> Iterator[Mistake]:
+    yield _other_nan_policy(contract)
+    yield Mistake(
+        "You count NaN as zero. A cell that is left out must leave the divisor too.",
+        6,
+        [{"omit_nan": True, "counts_omitted": True}],
+    )
+    yield Mistake(
+        "You fill the padding with the edge's value, which then counts more than once.",
+        16,
+        _filled(lambda i, size: min(max(i, 0), size - 1)),
+        "keras-same-repeats-edge",
+    )
+
+
+def _indices() -> Iterator[Mistake]:
+    def in_window(cell: Cell, axes: Axes, output: Cell) -> int:
+        taps = tuple(axis.taps(o).index(p) for p, axis, o in zip(cell, axes, output, strict=True))
+        return row_major(taps, [Axis(axis.kernel) for axis in axes])
+
+    def in_padded(cell: Cell, axes: Axes, output: Cell) -> int:
+        shifted = tuple(p + axis.before for p, axis in zip(cell, axes, strict=True))
+        return row_major(shifted, [Axis(a.before + a.size + a.after) for a in axes])
+
+    for says, index in {
+        "Your indices count within the window, and not through the plane.": in_window,
+        "Your indices count through the padded plane. Padding has no indices.": in_padded,
+        "You multiply the row by the height. A row is as long as the width.": (
+            lambda cell, axes, _: row_major(cell, axes[::-1])
+        ),
+        "Your indices count column by column, as ONNX's do with storage_order=1.": (
+            lambda cell, axes, _: row_major(cell[::-1], axes[::-1])
+        ),
+    }.items():
+        yield Mistake(says, 4, [{"index": index}, {"index": index, "padding": -math.inf}])
+    yield Mistake(
+        "Your indices run on from plane to plane, as ONNX's do. Each plane should start at 0.",
+        4,
+        [{"counts_planes": True}],
+        "argmax-batch-offset",
+    )
+
+
+def _gradients(contract: Contract) -> Iterator[Mistake]:
+    yield Mistake(
+        "Where windows overlap you overwrite the gradient. It should add up.",
+        10,
+        [{"overwrites": True}],
+    )
+    yield Mistake(
+        "You place the windows as if there were no padding in front, so the gradient is shifted.",
+        16,
+        [{"misread": _unshifted}],
+        "backward-forgets-padding",
+    )
+    if contract.averages:
+        return
+    says = "The first of a tie gets the gradient, which is right if you check with ties='first'."
+    yield Mistake(says, 4, [{"ties": "first"}])
+    says = "Ties share the gradient, which is right if you check with ties='split'."
+    yield Mistake(says, 4, [{"ties": "split"}])
+    yield Mistake(
+        "Every cell that ties for the maximum gets the whole gradient, as with ties='all'.",
+        16,
+        [{"ties": "all"}],
+        "ties-all-get-gradient",
+    )
+    says = "You find the winner with ==, which a NaN fails, so its window's gradient is lost."
+    yield Mistake(says, 6, [{"tied": operator.eq}])
+
+
+def _other_operations(contract: Contract) -> Iterator[Mistake]:
+    other = (np.max, "maximum", "max") if contract.averages else (np.mean, "average", "avg")
+    for says, reduce in {
+        "You take each window's last cell, which is right only on a ramp.": operator.itemgetter(-1),
+        "You take each window's first cell, and look at no other.": operator.itemgetter(0),
+        "You take the minimum.": np.min,
+        f"You take the {other[1]}, which is right if you check with op={other[2]!r}.": other[0],
+        "You take the largest magnitude, and lose its sign.": lambda values: np.abs(values).max(),
+    }.items():
+        yield Mistake(says, 1, [{"reduce": reduce}])
+    yield Mistake(
+        "You move the windows as if there were no padding in front.", 3, [{"misread": _unshifted}]
+    )
+    yield Mistake(
+        "Your numbers pass through float32, and lose their last digits.",
+        12,
+        [{"through": np.float32}],
+        "keras-float64-cast",
+    )
+    yield Mistake(
+        "Your numbers pass through float16, and lose digits.", 6, [{"through": np.float16}]
+    )
+    yield Mistake("You round down, as // does.", 6, [{"stored": lambda out: np.floor(out * 1.0)}])

@@ -1,0 +1,86 @@
+"""What `check` returns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pooledu.checking import evidence
+from pooledu.checking.case import Answer
+from pooledu.checking.contract import name_of
+from pooledu.checking.judging import Candidate, Trial
+from pooledu.drawing import sheet
+from pooledu.drawing.scene import listed
+
+
+class CheckReport:
+    """The result of `check`: text when printed, a picture in a notebook, and true if it passed.
+
+    Attributes:
+        passed: Whether every call was right. If so, all that follows ``calls`` is None.
+        calls: How many calls the search made.
+        x: The smallest input that was found to fail.
+        grad: Its incoming gradient. None unless ``op`` is a backward one.
+        settings: The keywords of the failing call.
+        expected: The right answer. None if that is to raise a ``ValueError``.
+        got: What the function returned, or the exception that it raised.
+        diagnosis: The known mistake that explains every answer, or that none does.
+        snippet: Code that repeats the failing call.
+    """
+
+    def __init__(
+        self, candidate: Candidate, trials: Sequence[Trial], failure: Trial | None = None,
+        diagnosis: str | None = None, clues: Sequence[str] = (),
+    ) -> None:  # fmt: skip
+        self.passed, self.calls, self.diagnosis = failure is None, len(trials), diagnosis
+        self.x: Any = None
+        self.grad: Any = None
+        self.settings: Any = None
+        self.expected: Any = None
+        self.got: Any = None
+        self.snippet: Any = None
+        self._failure, name = failure, name_of(candidate.fn)
+        scope = sheet.paragraph(evidence.scope(candidate.contract), "Searched")
+        if failure is None:
+            verdict = sheet.paragraph(f"{name} is right on all {self.calls:,} calls.", "Passed")
+            self._sheet = sheet.Sheet([verdict, scope])
+            return
+
+        inputs = {name: array.copy() for name, array in failure.case.inputs.items()}
+        self.x, self.grad, self.settings = inputs["x"], inputs.get("grad"), failure.case.settings
+        self.expected = _as_returned(failure.case.expected, like=failure.answer)
+        self.got = _as_returned(failure.answer) if failure.answer else failure.result
+        self.snippet = evidence.snippet(name, failure.case)
+        wrong = sum(bool(trial.fault) for trial in trials)
+        count = f"{name} is wrong on {wrong:,} of {self.calls:,} calls"
+        common = f", all of which have {listed(clues)}" if clues else ""
+        self._sheet = sheet.Sheet(
+            [
+                sheet.paragraph(f"{count}{common}. The smallest:", "Failed"),
+                *evidence.blocks(failure),
+                sheet.paragraph(diagnosis or "", "Diagnosis"),
+                scope,
+                sheet.source(self.snippet, folded_as="To reproduce it"),
+            ]
+        )
+
+    def raise_if_failed(self) -> None:
+        """Raise an ``AssertionError`` that holds the whole report, for use in a test."""
+        __tracebackhide__ = True  # so that pytest shows the caller's line
+        if self._failure:
+            cause = self.got if isinstance(self.got, Exception) else None
+            raise AssertionError(repr(self)) from cause
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return repr(self._sheet)
+
+    def _repr_html_(self) -> str:
+        return self._sheet._repr_html_()
+
+
+def _as_returned(answer: Answer | None, like: Answer | None = None) -> Any:
+    if answer is None:
+        return None
+    arrays = [answer[part].copy() for part in like or answer]
+    return arrays[0] if len(arrays) == 1 else tuple(arrays)

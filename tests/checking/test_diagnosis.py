@@ -1,0 +1,146 @@
+import operator
+
+import numpy as np
+import pytest
+
+import pooledu
+from pooledu import bugs, check
+from pooledu.checking import mistakes
+from pooledu.checking.cases import search
+from pooledu.checking.contract import OPERATORS, Contract
+from pooledu.checking.diagnosing import NONE_FITS
+from pooledu.checking.imitation import Habits, Imitation
+from tests.checking.students import LOWEST, argmax, backward, looping, padding_with, scanning
+
+PADDLE, TENSORFLOW = bugs.get("paddle-overhang-divisor"), bugs.get("tf-nanprop")
+
+
+def paddle(x, kernel_size, stride, padding, ceil_mode):
+    return PADDLE.before(x[None, None], kernel_size, stride, padding, ceil_mode, False)[0, 0]
+
+
+def one_too_few(x, kernel_size, stride):
+    return pooledu.max_pool(x, kernel_size, stride)[:-1, :-1]
+
+
+def ignores_ceil_mode(x, kernel_size, ceil_mode):
+    return pooledu.avg_pool(x, kernel_size)
+
+
+def batch_offset(x, kernel_size):
+    indices = pooledu.max_pool_with_argmax(x, kernel_size, layout="NHW")[1]
+    return indices + np.arange(0, x.size, x[0].size)[:, None, None]
+
+
+def through_float32(x, kernel_size):
+    return pooledu.max_pool(x.astype(np.float32), kernel_size).astype(x.dtype)
+
+
+def last_tie(values):
+    return len(values) - 1 - values[::-1].argmax()
+
+
+def last_nan(values):
+    return last_tie(values) if np.isnan(values).any() else values.argmax()
+
+
+AVG, ARGMAX, BACKWARD = {"op": "avg"}, {"op": "argmax"}, {"op": "max_backward"}
+KNOWN = {
+    "You pad with zeros": (padding_with(), {}),
+    "You pad with -1e9": (padding_with(constant_values=-1e9), {}),
+    "You start the maximum at 0": (looping(lambda values: values.max(initial=0)), {}),
+    "flt-min-start": (looping(lambda values: values.max(initial=1.1754944e-38)), {}),
+    "all-minus-inf": (looping(lambda values: values.max(initial=LOWEST)), {}),
+    "You drop NaN": (looping(scanning(operator.gt, -np.inf)), {}),
+    "value > best": (looping(max), {}),
+    "nan_policy='omit'": (looping(np.nanmax), {}),
+    "You pass NaN on": (looping(), {"nan_policy": "omit"}),
+    "tf-nanprop": (looping(scanning(lambda value, best: not value <= best)), {}),
+    "ceil-empty-window": (looping(drop=False), {}),
+    "last cell": (looping(lambda values: values[-1]), {}),
+    "op='avg'": (looping(lambda values: values.mean(dtype=float)), {}),
+    "You lose the last window": (one_too_few, {}),
+    "keras-float64-cast": (through_float32, {"dtypes": "float64"}),
+    "You ignore ceil_mode": (ignores_ceil_mode, AVG),
+    "right if padding counts, as in PyTorch": (padding_with(np.mean), AVG),
+    "as in TensorFlow": (looping(np.mean), AVG | {"divisor": "padded"}),
+    "keras-same-repeats-edge": (padding_with(np.mean, mode="edge"), AVG),
+    "You count NaN as zero": (
+        looping(lambda v: np.nansum(v) / v.size),
+        AVG | {"nan_policy": "omit"},
+    ),
+    "by the height": (argmax(index=lambda r, c, shape: r * shape[0] + c), ARGMAX),
+    "storage_order=1": (argmax(index=lambda r, c, shape: c * shape[0] + r), ARGMAX),
+    "On a tie you take the last": (argmax(last_tie), ARGMAX),
+    "the last NaN win": (argmax(last_nan), ARGMAX),
+    "argmax-batch-offset": (batch_offset, ARGMAX | {"layouts": "NHW"}),
+    "you overwrite": (backward(add=False), BACKWARD),
+    "ties-all-get-gradient": (backward(lambda w: w == w.max()), BACKWARD | {"nan_policy": None}),
+}
+
+
+@pytest.mark.parametrize("words", KNOWN)
+def test_a_known_mistake_is_named_with_its_chapter(words):
+    fn, options = KNOWN[words]
+    diagnosis = check(fn, **options).diagnosis
+    assert words in diagnosis
+    assert diagnosis.count("See chapter") == 1
+
+
+def test_the_exhibits_themselves():
+    diagnosis = check(paddle, "avg", divisor="padded").diagnosis
+    assert "Paddle 1.8's divisor" in diagnosis and "ceil-empty-window" in diagnosis
+    report = check(lambda x, kernel_size: TENSORFLOW.after(x, kernel_size, kernel_size), "argmax")
+    assert "tf-nanprop" in report.diagnosis and "all-minus-inf" in report.diagnosis
+
+
+def nearly_zero_padding(x, kernel_size, stride, padding):
+    """Its smallest failure looks just like zero padding."""
+    return padding_with(constant_values=0 if x.size < 50 else 1)(x, kernel_size, stride, padding)
+
+
+@pytest.mark.parametrize(
+    ("fn", "op"),
+    [
+        (nearly_zero_padding, "max"),
+        (looping(np.median), "max"),
+        (looping(lambda values: values.mean() * 1.001), "avg"),
+        (lambda x, kernel_size: 1 / 0, "max"),
+        (lambda x, kernel_size: np.zeros((0, 0), np.float32), "avg"),
+        (lambda x, kernel_size: None, "argmax"),
+        (lambda grad, x, kernel_size: np.zeros_like(x), "max_backward"),
+    ],
+)
+def test_it_never_guesses(fn, op):
+    assert check(fn, op).diagnosis == NONE_FITS
+
+
+def contract_for(op, divisor="input", nan_policy="propagate", ties="first"):
+    return Contract.of(OPERATORS[op], op, divisor, nan_policy, ties, "HWC", "float32", True, {})
+
+
+@pytest.mark.parametrize("nan_policy", ["propagate", "omit"])
+@pytest.mark.parametrize(
+    ("op", "more"),
+    [(op, {}) for op in OPERATORS]
+    + [
+        ("avg", {"divisor": "padded"}),
+        ("avg", {"divisor": 3}),
+        ("max_backward", {"ties": "split"}),
+    ],
+)
+def test_the_imitation_is_right_until_a_habit_changes(op, more, nan_policy):
+    contract = contract_for(op, nan_policy=nan_policy, **more)
+    habits = Habits(contract.divisor, nan_policy == "omit", contract.ties)
+    for case in search(contract)[::7]:
+        answer = Imitation(habits, case).answer()
+        for part, expected in case.expected.items():
+            scale = np.nan_to_num(np.abs(case.x), posinf=0).max() if op == "avg" else 1
+            wanted = case.layout.planes(expected)
+            np.testing.assert_allclose(answer[part], wanted, 1e-5, 1e-5 * scale)
+
+
+def test_every_mistake_names_a_real_exhibit():
+    known = [m for op in OPERATORS for m in mistakes.known(contract_for(op), [-1, 1])]
+    assert {mistake.exhibit for mistake in known} - {""} <= set(bugs.names())
+    assert all("See chapter" in str(mistake) for mistake in known)
