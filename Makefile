@@ -26,7 +26,7 @@ endif
 	$(BIN)/jupyter lab
 
 refresh: .venv/installed
-	$(BIN)/python tests/notebooks/refresh.py $(NOTEBOOKS)
+	$(BIN)/python -m tests.notebooks.refresh $(NOTEBOOKS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

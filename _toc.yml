@@ -19,9 +19,11 @@ parts:
       - file: notebooks/14-paddle-divisor
       - file: notebooks/15-nan-switch
       - file: notebooks/16-gallery
+      - file: notebooks/17-testing
   - caption: Reference
     chapters:
       - file: book/conventions
+      - file: book/exercises
       - file: book/kernels
       - file: book/running-on-a-gpu
       - file: book/api

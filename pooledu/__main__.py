@@ -3,23 +3,40 @@
 import argparse
 import importlib
 import sys
+from pathlib import Path
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m pooledu")
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("doctor", help="print versions, and whether kernels run on a GPU")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    doctor = commands.add_parser("doctor", help="print versions, and whether kernels run on a GPU")
+    doctor.set_defaults(module="doctor")
+
     bench = commands.add_parser("bench", help="run a benchmark")
     which = bench.add_mutually_exclusive_group(required=True)
     for flag, module, text in [
-        ("--gpu", "on_gpu", "check and time the ladder of kernels on a GPU"),
-        ("--trace", "of_trace", "time gpu.trace against Numba's simulator"),
+        ("--gpu", "bench.on_gpu", "check and time the ladder of kernels on a GPU"),
+        ("--trace", "bench.of_trace", "time gpu.trace against Numba's simulator"),
     ]:
         which.add_argument(flag, dest="module", action="store_const", const=module, help=text)
 
-    args = parser.parse_args()
-    module = f"bench.{args.module}" if args.command == "bench" else args.command
-    return importlib.import_module(f"pooledu.{module}").main()
+    grade = commands.add_parser(
+        "grade",
+        help="grade submitted exercises into one CSV file",
+        description="Grade submitted notebooks and scripts. This runs their code with your "
+        "rights, and is no sandbox.",
+    )
+    grade.set_defaults(module="exercises.submissions")
+    add = grade.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help=".ipynb or .py, or a folder of them")
+    add("-o", "--output", type=Path, default=Path("grades.csv"), help="default: %(default)s")
+    add("--force", action="store_true", help="replace the output if it exists")
+    add("--timeout", type=float, default=120, metavar="SECONDS", help="for each file; default: 120")
+    add("--exercises", nargs="+", metavar="NAME", help="grade only these; default: all")
+
+    options = vars(parser.parse_args())
+    return importlib.import_module(f"pooledu.{options.pop('module')}").main(**options)
 
 
 if __name__ == "__main__":

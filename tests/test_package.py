@@ -17,7 +17,9 @@ print(*sorted({"numba", "matplotlib", "ipywidgets", "greenlet", "IPython"} & set
     assert (result.returncode, result.stdout.strip()) == (0, "")
 
 
-@pytest.mark.parametrize("package", [pooledu, pooledu.bugs, pooledu.gpu, pooledu.viz])
+@pytest.mark.parametrize(
+    "package", [pooledu, pooledu.bugs, pooledu.exercises, pooledu.gpu, pooledu.viz]
+)
 def test_no_module_hides_an_export(package):
     modules = {module.name for module in pkgutil.iter_modules(package.__path__)}
     assert not modules & set(package.__all__)

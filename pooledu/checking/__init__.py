@@ -65,9 +65,10 @@ def check(
     >>> report.diagnosis
     "You take each window's last cell, which is right only on a ramp. See chapter 1, Windows."
     """
-    held = {"kernel_size": kernel_size, "stride": stride, "padding": padding}
-    held |= {"dilation": dilation, "ceil_mode": ceil_mode}
-    contract = Contract.of(fn, op, divisor, nan_policy, ties, layouts, dtypes, per_axis, held)
+    contract = Contract.of(
+        fn, op, divisor, nan_policy, ties, layouts, dtypes, per_axis, kernel_size=kernel_size,
+        stride=stride, padding=padding, dilation=dilation, ceil_mode=ceil_mode,
+    )  # fmt: skip
     candidate = Candidate(fn, contract)
     with quietly():
         trials = [candidate.run(case) for case in search(contract)]

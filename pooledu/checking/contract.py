@@ -1,7 +1,7 @@
 """What a function is expected to do, and which of its settings can be varied."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,8 +34,9 @@ class Contract:
 
     @classmethod
     def of(
-        cls, fn: Any, op: str, divisor: Any, nan_policy: Any, ties: str,
-        layouts: Any, dtypes: Any, per_axis: bool, held: Mapping[str, Any],
+        cls, fn: Any, op: str, divisor: Any = "input", nan_policy: Any = "propagate",
+        ties: str = "first", layouts: Any = None, dtypes: Any = "float32", per_axis: bool = False,
+        **held: Any,
     ) -> "Contract":  # fmt: skip
         """Check the arguments of `check`."""
         op = arguments.choice("op", op, list(OPERATORS))

@@ -75,7 +75,7 @@ def raised(error: BaseException) -> str:
 
 def blocks(trial: Trial) -> list[Block]:
     case = trial.case
-    call = sheet.code(f"x of shape {case.x.shape}, {keywords(case.settings)}")
+    call = sheet.paragraph(f"x of shape {case.x.shape}, {keywords(case.settings)}", "Smallest")
     part, cell = _first_wrong(trial) if trial.fault == "values" else ("", ())
     told = [sheet.paragraph(_story(trial, part, cell))]
     if trial.fault == "exception":

@@ -50,17 +50,14 @@ class CheckReport:
         self.got = _as_returned(failure.answer) if failure.answer else failure.result
         self.snippet = evidence.snippet(name, failure.case)
         wrong = sum(bool(trial.fault) for trial in trials)
-        count = f"{name} is wrong on {wrong:,} of {self.calls:,} calls"
         common = f", all of which have {listed(clues)}" if clues else ""
-        self._sheet = sheet.Sheet(
-            [
-                sheet.paragraph(f"{count}{common}. The smallest:", "Failed"),
-                *evidence.blocks(failure),
-                sheet.paragraph(diagnosis or "", "Diagnosis"),
-                scope,
-                sheet.source(self.snippet, folded_as="To reproduce it"),
-            ]
-        )
+        self._summary = f"{name} is wrong on {wrong:,} of {self.calls:,} calls{common}."
+        self._details = [
+            sheet.paragraph(diagnosis or "", "Diagnosis"),
+            *evidence.blocks(failure),
+            sheet.source(self.snippet, folded_as="To reproduce it"),
+        ]
+        self._sheet = sheet.Sheet([sheet.paragraph(self._summary, "Failed"), *self._details, scope])
 
     def raise_if_failed(self) -> None:
         """Raise an ``AssertionError`` that holds the whole report, for use in a test."""

@@ -116,7 +116,7 @@ def test_it_never_guesses(fn, op):
 
 
 def contract_for(op, divisor="input", nan_policy="propagate", ties="first"):
-    return Contract.of(OPERATORS[op], op, divisor, nan_policy, ties, "HWC", "float32", True, {})
+    return Contract.of(OPERATORS[op], op, divisor, nan_policy, ties, "HWC", "float32", True)
 
 
 @pytest.mark.parametrize("nan_policy", ["propagate", "omit"])

@@ -14,14 +14,16 @@ import pytest
 from numba import cuda
 
 import pooledu
+from pooledu import exercises
 from pooledu.backends import device_memory
 from pooledu.backends.ladder.plans import Plan
 from pooledu.bugs.display import outcome
 from pooledu.examples import plain_launch
+from pooledu.exercises import sources
 from pooledu.gpu import emulator, launching, probing, tracing
 from tests import rungs
 from tests.compiled import toolkit
-from tests.notebooks.answers import answer_kernels
+from tests.notebooks import exercise_cells
 
 PACKAGE = Path(pooledu.__file__).parent
 NOTEBOOKS = sorted((PACKAGE.parent / "notebooks").glob("*.ipynb"))
@@ -108,21 +110,24 @@ def test_max_compiles_to_the_instruction_that_drops_nan(compiled):
 
 def test_the_notebooks(compiled):
     for path in NOTEBOOKS:
-        cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-        sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        cells, _ = exercise_cells.split(json.loads(path.read_text(encoding="utf-8"))["cells"])
+        code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
         namespace = {}
-        exec("\n".join(sources), namespace)
+        exec("\n".join(code), namespace)
         jitted = [value for value in namespace.values() if hasattr(value, "forall")]
         defined = {value for value in jitted if not value.targetoptions.get("device")}
         assert defined <= {kernel for kernel, _ in compiled}, path.name
     assert compiled
 
 
-def test_the_answers_to_exercises(compiled):
-    kernels = [kernel for path in NOTEBOOKS for kernel in answer_kernels(path.stem)]
-    for kernel in kernels:
-        pooledu.gpu.launch(kernel)[1, 4](np.ones(8, np.float32), np.ones(4, np.float32))
-    assert len(compiled) == len(kernels) > 0
+def test_the_exercises_solutions_and_planted_bugs(compiled):
+    tasks = [task for task in map(exercises.get, exercises.names()) if task.cuda]
+    for task in tasks:
+        assert task.check(task.answer), task.name
+    planted = [task for task in tasks if task.bug]
+    for task in planted:
+        assert not task.grader.grade(sources.defined(task.stub, task.name)).passed
+    assert distinct_sources(compiled) == len(tasks) + len(planted)
 
 
 def test_the_examples_in_docstrings(compiled):

@@ -1,4 +1,4 @@
-"""Rerun notebooks and store their outputs, for nbval to compare with: `make refresh`.
+"""Write the exercises into notebooks, rerun them, and store outputs for nbval: `make refresh`.
 
 Only text is stored, and a second run changes nothing. Read the diff before you commit it.
 """
@@ -9,11 +9,14 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+from tests.notebooks import exercise_cells
+
 NOT_STORED = ("image/png", "text/html", "application/vnd.jupyter.widget-view+json")
 
 
 def refresh(path):
     notebook = nbformat.read(path, as_version=4)
+    exercise_cells.rewrite(notebook, path)
     NotebookClient(notebook, timeout=120, record_timing=False, coalesce_streams=True).execute()
     notebook.metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},

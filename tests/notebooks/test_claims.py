@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numba import cuda
 from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -12,7 +11,6 @@ from pooledu import (
     avg_pool,
     avg_pool_backward,
     bugs,
-    gpu,
     max_pool,
     max_pool_with_argmax,
     max_unpool,
@@ -20,6 +18,10 @@ from pooledu import (
 )
 from pooledu.bugs import tf_static_ksize
 from pooledu.bugs.graphs import Graph
+from pooledu.checking import check, mistakes, strategies
+from pooledu.checking.cases import search
+from pooledu.checking.contract import OPERATORS, Contract
+from pooledu.windows import Axis, same_padding
 
 RANDOM = np.random.default_rng(0).normal(size=16)
 
@@ -61,18 +63,6 @@ def test_nan():
     assert_array_equal(avg_pool([4, nan, nan, nan, 1, 2], 2, nan_policy="omit"), [4, nan, 1.5])
     assert np.float32(2**24 - 1) + np.float32(1) == np.float32(2**24) + np.float32(1) == 4096**2
     assert (np.finfo(np.float16).nmant + 1, np.finfo(np.float16).max) == (11, 65504)
-
-
-def test_first_kernel():
-    @cuda.jit
-    def grid_stride(x, out):
-        for o in range(cuda.grid(1), out.size, cuda.gridsize(1)):
-            out[o] = max(x[2 * o], x[2 * o + 1])
-
-    for grid, block in [(1, 1), (2, 3), (6, 6)]:
-        out = np.zeros(8)
-        gpu.launch(grid_stride)[grid, block](RANDOM, out)
-        assert_array_equal(out, max_pool(RANDOM, 2))
 
 
 def test_keras():
@@ -117,3 +107,19 @@ def test_gallery():
     assert (len(shown), len(in_cuda)) == (16, 7)
     table = gallery[gallery.index("## Causes") :]
     assert [name for name in bugs.names() if f"`{name}`" not in table] == []
+
+
+def test_testing():
+    assert len(list(strategies.many_settings(strategies.ramp))) == 90
+    found = strategies.results()
+    need_both = [n for n, by in found.items() if by["both"] and not by["settings"] | by["values"]]
+    assert need_both == ["zero-padding", "unpool-overlap"]
+    contracts = [Contract.of(operator, op) for op, operator in OPERATORS.items()]
+    assert 35 <= len({m.says for each in contracts for m in mistakes.known(each, [-1, 1])}) < 50
+    assert 750 < max(max(case.x.shape) for case in search(contracts[0])) < 850
+
+    def forgetful(x, kernel_size, dilation):
+        same = [same_padding(Axis(size, kernel_size, kernel_size), True) for size in x.shape]
+        return max_pool(x, kernel_size, padding=same, dilation=dilation)
+
+    assert not check(forgetful, padding="same")

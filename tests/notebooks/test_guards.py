@@ -9,6 +9,8 @@ import pytest
 from nbformat import v4
 
 from pooledu import gpu
+from pooledu.checking.chapters import TITLES
+from tests.notebooks import exercise_cells
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 each_chapter = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda p: p.stem)
@@ -67,3 +69,12 @@ def test_every_figure_has_a_caption(path):
     assert after_figures
     for cell in after_figures:
         assert re.match(r"\*[^*]+\*$", cell.source, re.MULTILINE), cell.source
+
+
+@each_chapter
+def test_a_chapter_has_its_title_and_its_exercises_as_the_package_does(path):
+    cells, number = nbformat.read(path, 4).cells, int(path.name[:2])
+    assert cells[0].source.startswith(f"# {number}. {TITLES[number]}\n")
+    section = [(cell.cell_type, cell.source) for cell in exercise_cells.split(cells)[1]]
+    assert section == list(exercise_cells.sources_for(number)), "Use `make refresh`."
+    assert len(section) > 2

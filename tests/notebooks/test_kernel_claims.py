@@ -4,14 +4,11 @@ import itertools
 import json
 
 import numpy as np
-from numpy.testing import assert_allclose
 
 import pooledu
-from pooledu import gpu
 from pooledu.backends.ladder import strips, tiled
 from pooledu.backends.ladder.plans import Window
 from pooledu.bench import compiled
-from tests.notebooks.answers import answer_kernels
 
 
 def reads(rung, window, shape, *more):
@@ -52,10 +49,3 @@ def test_every_outcome_of_the_race():
 def test_gathering_by_value_is_another_rule_for_ties():
     dx = pooledu.max_pool_backward([1, 10, 100], [1, 9, 9, 2, 1], 3, 1, ties="all")
     assert dx.tolist() == [0, 11, 111, 0, 0]
-
-
-def test_the_gather_for_averages():
-    [kernel], grad, dx = answer_kernels("10-backward"), np.float32([3, 30, 300]), np.ones(8, "f4")
-    assert gpu.trace(kernel)[2, 5](grad, dx).hazards == []
-    assert_allclose(dx, pooledu.avg_pool_backward(grad, np.zeros(8), 3, 2))
-    assert dx[-1] == 0

@@ -71,6 +71,11 @@ class Report:
 
         return picture.explorer(self._log, self.hazards)
 
+    def _still(self, who: ThreadId | None = None, phase: int = 0, show: str = "thread") -> Any:
+        from pooledu.gpu.tracing import picture
+
+        return picture.still(self._log, self.hazards, who, phase, show)
+
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         return self._explorer._repr_mimebundle_() | {"text/plain": repr(self)}
 

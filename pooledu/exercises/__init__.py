@@ -1,0 +1,32 @@
+"""The book's graded exercises. Each is at the end of its chapter, with a stub to fill in.
+
+>>> task = get("flat-index")
+>>> task.check(lambda row, column, shape: row * shape[1] + column).passed
+True
+>>> task.check(lambda row, column, shape: row * shape[0] + column).status
+'failed'
+"""
+
+import difflib
+
+from pooledu.exercises.catalogue import tasks
+from pooledu.exercises.feedback import Feedback
+from pooledu.exercises.task import Task
+from pooledu.ops import arguments
+
+__all__ = ["Feedback", "Task", "get", "names"]
+
+
+def names() -> list[str]:
+    """The name of every exercise, in the order of the book."""
+    return list(tasks())
+
+
+def get(name: str) -> Task:
+    """The exercise of this name. At the end of a notebook cell, it shows its task and its stub."""
+    if not isinstance(name, str):
+        raise TypeError(f"{arguments.given('name', name)} must be a name such as {names()[0]!r}.")
+    if name not in tasks():
+        near = "".join(f" Did you mean {n!r}?" for n in difflib.get_close_matches(name, tasks(), 1))
+        raise ValueError(f"name={name!r} is no exercise.{near} exercises.names() lists them all.")
+    return tasks()[name]

@@ -1,0 +1,174 @@
+import itertools
+
+import numpy as np
+
+import pooledu
+from pooledu.exercises.catalogue.samples import signed
+from pooledu.exercises.graders.functions import Checked, Matches
+from pooledu.exercises.graders.inputs import Exposes
+from pooledu.exercises.task import Slip, Task
+
+
+def pool_row(x: np.ndarray, kernel_size: int, stride: int) -> np.ndarray:
+    starts = range(0, len(x) - kernel_size + 1, stride)
+    return np.array([x[start : start + kernel_size].max() for start in starts])
+
+
+POOL_A_ROW = Task(
+    name="pool-a-row",
+    chapter=1,
+    level="warm-up",
+    text="""Max-pool the 1-D array `x`, and return an array of the same dtype. A window
+    that does not fit is left out. About two lines.""",
+    answer=pool_row,
+    grader=Checked("stride", layouts="W", nan_policy=None),
+    hints=[
+        "List where the windows start. Then take a slice at each start.",
+        "The last start that fits is `len(x) - kernel_size`, and `range` stops short of its end.",
+    ],
+    why="The starts are where the windows are, and `.max()` is what is done with each. "
+    "Every operator in this book splits the same way.",
+    slips=[
+        Slip(
+            "stops one short",
+            {" + 1, stride": ", stride"},
+            "range leaves out its end, so it must end one past the last start that fits.",
+        ),
+        Slip(
+            "runs off the end",
+            {"len(x) - kernel_size + 1": "len(x)"},
+            "A slice past the end is cut short without complaint. Stop the starts earlier.",
+        ),
+    ],
+)
+
+
+def average_plane(x: np.ndarray, kernel_size: int, stride: int) -> np.ndarray:
+    rows, columns = ((size - kernel_size) // stride + 1 for size in x.shape)
+    out = np.empty((rows, columns), x.dtype)
+    for row in range(rows):
+        for column in range(columns):
+            top, left = row * stride, column * stride
+            window = x[top : top + kernel_size, left : left + kernel_size]
+            out[row, column] = window.mean()
+    return out
+
+
+AVERAGE_A_PLANE = Task(
+    name="average-a-plane",
+    chapter=1,
+    level="core",
+    text="""Average-pool the 2-D array `x` with square windows, and keep its dtype. It may
+    be wider than it is high, or higher than it is wide.""",
+    answer=average_plane,
+    grader=Checked("stride", op="avg", nan_policy=None),
+    hints=[
+        "Work out the output's shape first, one axis at a time. Then loop over the outputs.",
+        "An axis of `size` cells has `(size - kernel_size) // stride + 1` windows.",
+        "Output `[row, column]` has its top left corner at `[row * stride, column * stride]`.",
+    ],
+    why="Each axis follows the rule for a row, on its own. Looping over outputs, and not "
+    "over inputs, is also how a GPU will do it.",
+    slips=[
+        Slip(
+            "assumes a square",
+            {"in x.shape": "in (len(x), len(x))"},
+            "You use the height for both axes. The number of columns comes from the width.",
+        ),
+        Slip(
+            "makes float64",
+            {"(rows, columns), x.dtype)": "(rows, columns))"},
+            "Give the output array the input's dtype when you make it.",
+        ),
+    ],
+)
+
+
+def darkest(page: np.ndarray) -> np.ndarray:
+    return 255 - pooledu.max_pool(255 - page, 2)
+
+
+def pages() -> list[tuple[np.ndarray]]:
+    ink = [[[200, 90], [255, 240]], [[255, 0], [250, 255]]]
+    noise = (signed(n, n + 3) * 14 + 126 for n in (2, 5))
+    return [(np.array(page, np.uint8),) for page in itertools.chain(ink, noise)]
+
+
+SAVE_THE_INK = Task(
+    name="save-the-ink",
+    chapter=1,
+    level="core",
+    text="""`page` is a scan in `uint8`, with 0 for black and 255 for white. Halve it with
+    `pooledu.max_pool` and 2 × 2 windows, so that each window keeps its *darkest* pixel.
+    Return `uint8`. One line.""",
+    answer=darkest,
+    grader=Matches(
+        lambda page: (-pooledu.max_pool(-page.astype(int), 2)).astype(np.uint8),
+        pages,
+        keeps_dtype=True,
+    ),
+    hints=[
+        "Turn the picture into one whose darkest pixels are its largest, and back again.",
+        "`uint8` has no negative numbers. Look at `-np.array([0, 1, 255], np.uint8)`.",
+    ],
+    why="Any flip of the order turns a maximum into a minimum. A minus sign is the usual "
+    "one, but in `uint8` it wraps round and leaves 0 at the bottom.",
+    slips=[
+        Slip(
+            "negates bytes",
+            {"255 - pooledu": "-pooledu", "255 - page": "-page"},
+            "In uint8, -1 is 255 but -0 is still 0, so pure black loses. Flip it another way.",
+        ),
+        Slip(
+            "flips only once",
+            {"255 - pooledu": "pooledu"},
+            "The right pixels win, but you return the negative of the picture. Flip it back.",
+        ),
+    ],
+)
+
+
+def telling_row() -> list[float]:
+    return [5, 1, 2, 7]
+
+
+def first_cells(x: np.ndarray) -> np.ndarray:
+    return x[:-1:2]
+
+
+def last_cells(x: np.ndarray) -> np.ndarray:
+    return x[1::2]
+
+
+BEAT_THE_RAMP = Task(
+    name="beat-the-ramp",
+    chapter=1,
+    level="warm-up",
+    text="""Both of these pass for max pooling with kernel size 2, on the wrong test. Return
+    one row, of at most four numbers, that they both get wrong.""",
+    shown=[first_cells, last_cells],
+    answer=telling_row,
+    grader=Exposes(
+        lambda x: pooledu.max_pool(x, 2),
+        {"first_cells": first_cells, "last_cells": last_cells},
+        most_cells=4,
+    ),
+    hints=[
+        "In a single window, one of the two is always right.",
+        "Make one window that rises, and one that falls.",
+    ],
+    why="The first window falls and the second rises. A test must move the maximum about, "
+    "or it only tests where the maximum happened to be.",
+    slips=[
+        Slip(
+            "a rising ramp",
+            {"[5, 1, 2, 7]": "[1, 2, 3, 4]"},
+            "Each of your windows ends with its maximum. Make one fall.",
+        ),
+        Slip(
+            "a falling ramp",
+            {"[5, 1, 2, 7]": "[4, 3, 2, 1]"},
+            "Each of your windows starts with its maximum. Make one rise.",
+        ),
+    ],
+)

@@ -1,0 +1,183 @@
+import functools
+import itertools
+from typing import Any
+
+import numpy as np
+
+import pooledu
+from pooledu.exercises.catalogue.samples import signed
+from pooledu.exercises.graders.functions import Checked, Matches
+from pooledu.exercises.task import Slip, Task
+from pooledu.windows import Axis, same_padding
+
+
+def same_amounts(size: int, kernel_size: int, stride: int) -> tuple[int, int]:
+    outputs = (size + stride - 1) // stride
+    needed = max(0, (outputs - 1) * stride + kernel_size - size)
+    return needed // 2, needed - needed // 2
+
+
+SAME_PADDING = Task(
+    name="same-padding",
+    chapter=3,
+    level="warm-up",
+    text="""Return the padding, as `(before, after)`, that SAME gives to an axis of `size`
+    cells. The odd cell goes at the end. Three lines.""",
+    answer=same_amounts,
+    grader=Matches(
+        lambda size, kernel_size, stride: same_padding(
+            Axis(size, kernel_size, stride), odd_cell_after=True
+        ),
+        lambda: itertools.product(range(1, 10), range(1, 6), range(1, 5)),
+    ),
+    hints=[
+        "SAME fixes the number of outputs first: `size / stride`, rounded up.",
+        "Where does the last of those windows end? What lies past the input is the padding.",
+    ],
+    why="The amount depends on the input's size, so SAME is a rule and not a number. It "
+    "can work out below zero when the stride skips cells, and then there is none.",
+    slips=[
+        Slip(
+            "goes negative",
+            {"max(0, ": "("},
+            "When the windows end before the input does, the padding is 0, not negative.",
+        ),
+        Slip(
+            "odd cell in front",
+            {"needed // 2, needed - needed // 2": "needed - needed // 2, needed // 2"},
+            "The total is right, but you put the odd cell in front. That is SAME_LOWER.",
+        ),
+        Slip(
+            "ignores the size",
+            {"(outputs - 1) * stride + kernel_size - size": "kernel_size - 1"},
+            "kernel_size - 1 is right for stride 1. With a longer stride, the size matters.",
+        ),
+    ],
+)
+
+
+def padded_max(
+    x: np.ndarray, kernel_size: int, stride: int, padding: int
+) -> np.ndarray:
+    padded = np.pad(x, padding, constant_values=-np.inf)
+    return pooledu.max_pool(padded, kernel_size, stride)
+
+
+PAD_A_MAXIMUM = Task(
+    name="pad-a-maximum",
+    chapter=3,
+    level="warm-up",
+    text="""Your framework's max pooling has no `padding` argument. Supply one: pad the 2-D
+    float array `x` with `np.pad`, and then call `pooledu.max_pool` without padding.""",
+    answer=padded_max,
+    grader=Checked("stride", "padding"),
+    hints=[
+        "The padding must never win, whatever the real cells hold.",
+        "`np.pad` takes `constant_values`. Which float is below every other?",
+    ],
+    why="Only -inf loses to everything. A very negative number is nearly right, and fails "
+    "on just the inputs that were masked with -inf.",
+    slips=[
+        Slip(
+            "pads with zeros",
+            {", constant_values=-np.inf": ""},
+            "np.pad fills with 0 unless it is told otherwise.",
+        ),
+        Slip(
+            "pads with a large negative",
+            {"-np.inf": "-1e9"},
+            "Floats go far below any round number that you might pick.",
+        ),
+    ],
+)
+
+
+def average_row(x: np.ndarray, kernel_size: int, padding: int) -> np.ndarray:
+    out = []
+    for start in range(-padding, len(x) + padding - kernel_size + 1):
+        window = x[max(start, 0) : start + kernel_size]
+        out.append(window.sum() / len(window))
+    return np.array(out, x.dtype)
+
+
+MISSING_BORDER = Task(
+    name="missing-border",
+    chapter=3,
+    level="core",
+    text="""This should average the real cells of each window, in 1-D with stride 1. It is
+    right in the middle and at the far end, and gives nonsense at the front. Mend it.""",
+    answer=average_row,
+    bug={"max(start, 0)": "start"},
+    grader=Checked("padding", op="avg", layouts="W", stride=1, nan_policy=None),
+    hints=[
+        "Print `window` for the first start.",
+        "A slice that ends too late is cut short. What about one that starts at -1?",
+    ],
+    why="To Python, -1 is the last cell, and not the one before the first. Slices clip "
+    "themselves at the far end only, so the near end needs doing by hand.",
+    slips=[
+        Slip(
+            "divides by the kernel",
+            {"len(window)": "kernel_size"},
+            "The sums are right now. Divide each by the number of cells that went into it.",
+        ),
+        Slip(
+            "slides the window in",
+            {"start + kernel_size]": "max(start, 0) + kernel_size]"},
+            "You move the whole window inside. Its end should stay where it was.",
+        ),
+    ],
+)
+
+
+def real_average(x: np.ndarray, counting_padding: Any) -> np.ndarray:
+    return counting_padding(x) / counting_padding(np.ones_like(x))
+
+
+def layers() -> list[tuple[np.ndarray, Any]]:
+    def layer(*window: int) -> Any:
+        pool = functools.partial(_padded_average, window)
+        pool.__doc__ = "a layer with kernel size {}, stride {} and padding {}".format(
+            *window
+        )
+        return pool
+
+    windows = [(2, 1, 1), (3, 1, 1), (3, 2, 1), (5, 2, 2)]
+    return [(signed(*shape), layer(*w)) for shape in [(1, 2), (4, 5)] for w in windows]
+
+
+def _padded_average(window: tuple[int, ...], x: np.ndarray) -> np.ndarray:
+    return pooledu.avg_pool(x, *window, divisor="padded")
+
+
+SWAP_THE_DIVISOR = Task(
+    name="swap-the-divisor",
+    chapter=3,
+    level="hard",
+    text="""`counting_padding(x)` is an average pooling layer with `divisor="padded"`. You
+    do not know its settings. Return what it would give with `divisor="input"`. You may
+    call it on anything. One line.""",
+    answer=real_average,
+    grader=Matches(
+        lambda x, counting_padding: pooledu.avg_pool(x, *counting_padding.args[0]),
+        layers,
+    ),
+    hints=[
+        "Each output is too small by a factor that does not depend on the values.",
+        "What does the layer give for an array of ones?",
+    ],
+    why="Pooled ones are the real cells over the counted cells, so dividing by them swaps "
+    "one divisor for the other. This is how to port a layer whose divisor cannot be chosen.",
+    slips=[
+        Slip(
+            "multiplies",
+            {") / counting": ") * counting"},
+            "You have found the right factor, and applied it a second time. Undo it.",
+        ),
+        Slip(
+            "leaves it",
+            {" / counting_padding(np.ones_like(x))": ""},
+            "That is the layer's own answer, which is too small at the border.",
+        ),
+    ],
+)

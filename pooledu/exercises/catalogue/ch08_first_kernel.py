@@ -1,0 +1,207 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numba import cuda
+
+import pooledu
+from pooledu.exercises.catalogue.samples import blocks_for, signed
+from pooledu.exercises.graders.kernels import Run, Traced
+from pooledu.exercises.task import Slip, Task
+
+
+@cuda.jit
+def max_of_threes(x: np.ndarray, out: np.ndarray) -> None:
+    o = cuda.grid(1)
+    if o < out.size:
+        out[o] = max(x[2 * o], x[2 * o + 1], x[2 * o + 2])
+
+
+def enough_threads() -> Iterator[Run]:
+    for size, block in [(9, 4), (12, 3), (41, 8)]:
+        expected = pooledu.max_pool(x := signed(size), 3, 2)
+        yield Run(blocks_for(expected.size, block), block, {"x": x}, expected)
+
+
+GUARD_THE_KERNEL = Task(
+    name="guard-the-kernel",
+    chapter=8,
+    level="warm-up",
+    text="""Max-pool a row with kernel size 3 and stride 2, with one thread for each output.
+    There are enough threads, and there may be too many. There is no NaN. Three lines.""",
+    answer=max_of_threes,
+    grader=Traced(enough_threads),
+    hints=[
+        "Ask for your thread's number, and work out where that output's window starts.",
+        "A thread whose number is `out.size` or more must touch nothing.",
+    ],
+    why="The guard tests the output's size, since threads are matched to outputs. If the "
+    "output has the right size, every window under it fits.",
+    slips=[
+        Slip(
+            "no guard",
+            {"o < out.size": "True"},
+            "The spare threads run too. Send home those that have no output.",
+        ),
+        Slip(
+            "forgets the block",
+            {"cuda.grid(1)": "cuda.threadIdx.x"},
+            "threadIdx.x starts again in each block, so every block does the first one's work.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def average_of_pairs(x: np.ndarray, out: np.ndarray) -> None:
+    for o in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        out[o] = (x[2 * o] + x[2 * o + 1]) / np.float32(2)
+
+
+def any_launch() -> Iterator[Run]:
+    for size, grid, block in [
+        (16, 1, 3),
+        (16, 2, 3),
+        (7, 3, 4),
+        (10, 1, 1),
+        (61, 3, 2),
+    ]:
+        expected = pooledu.avg_pool(x := signed(size), 2)
+        share = {
+            "global reads by one thread": 2 * blocks_for(expected.size, grid * block)
+        }
+        yield Run(grid, block, {"x": x}, expected, share)
+
+
+ANY_GRID = Task(
+    name="any-grid",
+    chapter=8,
+    level="core",
+    text="""Average the pairs of a row, for *any* launch, even `[1, 1]`. Share the outputs
+    evenly among the threads. `cuda.gridsize(1)` is how many threads there are in all.""",
+    answer=average_of_pairs,
+    grader=Traced(any_launch),
+    hints=[
+        "With too few threads, each must do several outputs.",
+        "Deal them out like cards: with 3 threads, thread 1 does outputs 1, 4, 7 and so on.",
+    ],
+    why="This is a grid-stride loop. The end of the `range` is the guard, and at each step "
+    "neighbouring threads work on neighbouring cells.",
+    slips=[
+        Slip(
+            "one output each",
+            {"cuda.gridsize(1)": "out.size"},
+            "Each thread does one output, so those past the last thread are never written.",
+        ),
+        Slip(
+            "steps by the block",
+            {"cuda.gridsize(1)": "cuda.blockDim.x"},
+            "You step by one block, so the blocks tread on each other. Step by the whole grid.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def halve_plane(x: np.ndarray, out: np.ndarray) -> None:
+    column, row = cuda.grid(2)
+    if row < out.shape[0] and column < out.shape[1]:
+        h, w = 2 * row, 2 * column
+        out[row, column] = max(x[h, w], x[h, w + 1], x[h + 1, w], x[h + 1, w + 1])
+
+
+def planes() -> Iterator[Run]:
+    for shape in [(4, 6), (7, 4), (9, 15)]:
+        rows, columns = (expected := pooledu.max_pool(x := signed(*shape), 2)).shape
+        yield Run(
+            (blocks_for(columns, 2), blocks_for(rows, 2)), (2, 2), {"x": x}, expected
+        )
+
+
+ROWS_AND_COLUMNS = Task(
+    name="rows-and-columns",
+    chapter=8,
+    level="core",
+    text="""This halves a plane, and is right on every square one. It is launched with
+    enough threads along x for the columns, and along y for the rows. Mend it.""",
+    answer=halve_plane,
+    bug={"column, row = cuda": "row, column = cuda"},
+    grader=Traced(planes),
+    hints=[
+        "On a wide plane, which outputs does nobody write?",
+        "In which order does `cuda.grid(2)` give its two numbers?",
+    ],
+    why="`cuda.grid(2)` gives x and then y, and an array is indexed by row and then column. "
+    "The two orders are opposite, and a square hides it.",
+    slips=[
+        Slip(
+            "swaps the guard",
+            {
+                "out.shape[0] and column < out.shape[1]": "out.shape[1] and column < out.shape[0]"
+            },
+            "The guard now holds rows to the width, and columns to the height.",
+        ),
+        Slip(
+            "guards with or",
+            {" and column": " or column"},
+            "A thread must be inside along both axes, not just one.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def max_keeping_nan(x: np.ndarray, kernel_size: int, out: np.ndarray) -> None:
+    o = cuda.grid(1)
+    if o < out.size:
+        best = x[o * kernel_size]
+        for i in range(o * kernel_size + 1, (o + 1) * kernel_size):
+            value = x[i]
+            if value > best or value != value:
+                best = value
+        out[o] = best
+
+
+def rows_with_nan() -> Iterator[Run]:
+    nan, inf = np.nan, np.inf
+    for row, kernel_size in [
+        ([1, nan, nan, 2, -3, -4], 2),
+        ([nan, 1, 2, 9, nan, 2, 1, 2, nan, -inf, -inf, -inf, -5, -1, -2, 7], 3),
+        (signed(23), 5),
+    ]:
+        expected = pooledu.max_pool(x := np.array(row, np.float32), kernel_size)
+        yield Run(2, 4, {"x": x, "kernel_size": kernel_size}, expected)
+
+
+KEEP_THE_NAN = Task(
+    name="keep-the-nan",
+    chapter=8,
+    level="core",
+    text="""Max-pool a row, with one thread for each output and a stride of `kernel_size`.
+    A window with a NaN in it must give NaN.""",
+    answer=max_keeping_nan,
+    grader=Traced(rows_with_nan),
+    hints=[
+        "In a kernel, `max` drops NaN. Write the comparison yourself.",
+        "Start from the window's first cell, and take a value if it is larger or is NaN.",
+    ],
+    why="Starting from a real cell needs no made-up lowest value, and keeps `best` in the "
+    "array's own type.",
+    slips=[
+        Slip(
+            "uses max",
+            {
+                "value > best or value != value": "True",
+                "best = value": "best = max(best, value)",
+            },
+            "In a kernel, max gives the other argument when one is NaN.",
+        ),
+        Slip(
+            "starts at zero",
+            {
+                "best = x[o * kernel_size]": "best = 0",
+                "kernel_size + 1,": "kernel_size,",
+            },
+            "Your starting value, 0, beats a window of negative numbers.",
+        ),
+    ],
+)

@@ -1,0 +1,273 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numba import cuda
+
+import pooledu
+from pooledu.exercises.catalogue.samples import blocks_for, signed
+from pooledu.exercises.graders.kernels import Run, Traced
+from pooledu.exercises.task import Slip, Task
+
+
+@cuda.jit
+def max_down_columns(x: np.ndarray, out: np.ndarray) -> None:
+    row, column = divmod(cuda.grid(1), out.shape[1])
+    if row < out.shape[0]:
+        out[row, column] = max(x[2 * row, column], x[2 * row + 1, column])
+
+
+def wide_planes() -> Iterator[Run]:
+    for rows, columns in [(4, 8), (9, 16), (32, 40)]:
+        expected = pooledu.max_pool(x := signed(2 * rows, columns), (2, 1))
+        budget = {"sectors": (x.nbytes + expected.nbytes) // 32}
+        yield Run(blocks_for(expected.size, 32), 32, {"x": x}, expected, budget)
+
+
+COALESCE_THE_READS = Task(
+    name="coalesce-the-reads",
+    chapter=9,
+    level="warm-up",
+    text="""This pools pairs of rows, and its answer is right. But on a large plane it moves
+    up to eight times the memory that it needs. Change which thread does which output, so
+    that no sector is moved twice.""",
+    answer=max_down_columns,
+    bug={
+        "row, column = divmod(cuda.grid(1), out.shape[1])": (
+            "column, row = divmod(cuda.grid(1), out.shape[0])"
+        ),
+        "row < out.shape[0]": "column < out.shape[1]",
+    },
+    grader=Traced(wide_planes),
+    hints=[
+        "Which cells do threads 0, 1 and 2 read? How far apart are they in memory?",
+        "The remainder of `divmod` changes fastest. Give it to the column, and mend the guard.",
+    ],
+    why="The threads of a warp now read along a row, so each sector that is fetched is used "
+    "in full. Nothing else changed: the same cells are read, as many times.",
+    slips=[
+        Slip(
+            "keeps the old guard",
+            {"row < out.shape[0]": "column < out.shape[1]"},
+            "The reads are side by side now. But a spare thread is one whose row is too large.",
+        ),
+        Slip(
+            "divides by the height",
+            {"cuda.grid(1), out.shape[1]": "cuda.grid(1), out.shape[0]"},
+            "To split a number into a row and a column, divide by the length of a row.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def tiled_max(x: np.ndarray, out: np.ndarray) -> None:
+    tile = cuda.shared.array(8 + 4, np.float32)
+    t, first = cuda.threadIdx.x, cuda.blockIdx.x * 8
+    for i in range(t, min(12, x.size - first), 8):
+        tile[i] = x[first + i]
+    cuda.syncthreads()
+    if first + t < out.size:
+        best = tile[t]
+        for i in range(t + 1, t + 5):
+            best = max(best, tile[i])
+        out[first + t] = best
+
+
+def overlapping() -> Iterator[Run]:
+    for size in (20, 15, 5, 49):
+        expected = pooledu.max_pool(x := signed(size), 5, 1)
+        grid = blocks_for(expected.size, 8)
+        budget = {"global reads": 12 * grid, "global reads by one thread": 2}
+        yield Run(grid, 8, {"x": x}, expected, budget)
+
+
+TILE_WITH_A_HALO = Task(
+    name="tile-with-a-halo",
+    chapter=9,
+    level="hard",
+    text="""Max-pool a float32 row with kernel size 5 and stride 1, in blocks of 8 threads,
+    with one thread for each output. A block may read global memory only 12 times, and a
+    thread only twice. The last block may be part empty. There is no NaN.""",
+    answer=tiled_max,
+    grader=Traced(overlapping),
+    hints=[
+        "Eight windows cover 12 cells. Load them into a shared array, wait, and pool from that.",
+        "Thread `t` loads cells `t` and `t + 8` of the tile, if they are in the tile and in `x`.",
+        "Guard the loads by the size of `x`, and the write by the size of `out`. Every thread "
+        "must reach the barrier.",
+    ],
+    why="There are two guards, and the barrier stands outside both. A thread with no output "
+    "may still hold a cell that its neighbours need.",
+    slips=[
+        Slip(
+            "no barrier",
+            {"    cuda.syncthreads()\n": ""},
+            "A thread reads cells of the tile that others load. It has to wait for them.",
+        ),
+        Slip(
+            "no halo",
+            {"min(12,": "min(8,"},
+            "The last windows of a block reach 4 cells past its threads. Load those too.",
+        ),
+        Slip(
+            "no tile",
+            {
+                "min(12, x.size - first)": "0",
+                "best = tile[t]": "best = x[first + t]",
+                "best, tile[i]": "best, x[first + i]",
+            },
+            "Each thread reads its whole window from x, so most cells are read five times.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def pool_every_row(x: np.ndarray, out: np.ndarray) -> None:
+    tile = cuda.shared.array(8, np.float32)
+    t = cuda.threadIdx.x
+    for row in range(len(x)):
+        tile[t] = x[row, t]
+        cuda.syncthreads()
+        if t < 6:
+            out[row, t] = max(tile[t], tile[t + 1], tile[t + 2])
+        cuda.syncthreads()
+
+
+def stacked_rows() -> Iterator[Run]:
+    for rows in (2, 5):
+        expected = pooledu.max_pool(x := signed(rows, 8), (1, 3), 1)
+        yield Run(1, 8, {"x": x}, expected, {"global reads": x.size})
+
+
+LAST_BARRIER = "tile[t + 2])\n        cuda.syncthreads()"
+
+REUSE_THE_TILE = Task(
+    name="reuse-the-tile",
+    chapter=9,
+    level="core",
+    text="""One block of 8 threads pools each row of `x` in turn, through the same tile. It
+    often gives the right answer. Make it always do so, and still read each cell once.""",
+    answer=pool_every_row,
+    bug={LAST_BARRIER: "tile[t + 2])"},
+    grader=Traced(stacked_rows),
+    hints=[
+        "Thread 7 has no output. What does it do next, while thread 5 is still reading?",
+        "The barrier keeps reads after writes. What keeps the next writes after the reads?",
+    ],
+    why="A tile that is used again needs two barriers in each round: one when it is full, "
+    "and one when everybody has finished with it.",
+    slips=[
+        Slip(
+            "a barrier under the guard",
+            {LAST_BARRIER: "tile[t + 2])\n            cuda.syncthreads()"},
+            "Threads 6 and 7 never reach that barrier. Every thread of the block must.",
+        ),
+        Slip(
+            "moves the barrier",
+            {"x[row, t]\n        cuda.syncthreads()": "x[row, t]"},
+            "Now nothing waits for the tile to be full. It takes two barriers.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def warp_average(x: np.ndarray, out: np.ndarray) -> None:
+    row, lane = cuda.blockIdx.x, cuda.threadIdx.x
+    total = x[row, lane]
+    for distance in (16, 8, 4, 2, 1):
+        total += cuda.shfl_down_sync(0xFFFFFFFF, total, distance)
+    if lane == 0:
+        out[row] = total / np.float32(32)
+
+
+def rows_of_a_warp() -> Iterator[Run]:
+    budget = {"global reads by one thread": 1, "shared arrays": 0, "atomics": 0}
+    for rows in (1, 3):
+        x = signed(rows, 32)
+        yield Run(rows, 32, {"x": x}, x.mean(axis=1), budget)
+
+
+FOLD_A_WARP = Task(
+    name="fold-a-warp",
+    chapter=9,
+    level="core",
+    text="""Average each row of `x`, which has 32 cells. Each row gets a block of 32 threads.
+    A thread may read one cell, and there is to be no shared memory and no atomic.""",
+    answer=warp_average,
+    grader=Traced(rows_of_a_warp),
+    hints=[
+        "`cuda.shfl_down_sync(0xFFFFFFFF, value, d)` gives the `value` of the lane `d` above.",
+        "Add what is 16 lanes away, then 8, 4, 2 and 1. Which lane then has the whole sum?",
+    ],
+    why="Each step halves the lanes whose sums matter, so five steps fold 32 values. Every "
+    "lane takes part in every shuffle, though only lane 0 ends with the whole.",
+    slips=[
+        Slip(
+            "every lane writes",
+            {"lane == 0": "True"},
+            "Only lane 0 has the whole sum. The others write partial sums over it.",
+        ),
+        Slip(
+            "one step short",
+            {"(16, 8, 4, 2, 1)": "(16, 8, 4, 2)"},
+            "You sum only the even lanes. The last step is a distance of 1.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def block_max(x: np.ndarray, out: np.ndarray) -> None:
+    best = cuda.shared.array(64, np.float32)
+    t = cuda.threadIdx.x
+    best[t] = x[min(t, x.size - 1)]
+    for distance in (32, 16, 8, 4, 2, 1):
+        cuda.syncthreads()
+        if t < distance:
+            best[t] = max(best[t], best[t + distance])
+    if t == 0:
+        out[0] = best[0]
+
+
+def rows_of_a_block() -> Iterator[Run]:
+    budget = {"global reads by one thread": 1, "atomics": 0}
+    for size, winner in [(5, 3), (1, 0), (40, 39), (64, 63), (64, 0), (64, 33)]:
+        x = signed(size) - 10
+        x[winner] = -1
+        yield Run(1, 64, {"x": x}, x.max(keepdims=True), budget)
+
+
+FOLD_A_BLOCK = Task(
+    name="fold-a-block",
+    chapter=9,
+    level="hard",
+    text="""Put the maximum of `x` in `out[0]`. There is one block of 64 threads, which is two
+    warps, and `x` has from 1 to 64 cells. A thread may read one of them. Use no atomics.
+    There is no NaN.""",
+    answer=block_max,
+    grader=Traced(rows_of_a_block),
+    hints=[
+        "A shuffle cannot reach the other warp. Go through shared memory.",
+        "Halve the cells at each step: thread `t` takes in the cell `distance` above its own.",
+        "A spare thread needs a value that changes nothing. A copy of a real cell will do.",
+    ],
+    why="It is the warp's fold again, with a barrier between the steps. A maximum does not "
+    "mind a cell counted twice, which saves a guard. A sum would.",
+    slips=[
+        Slip(
+            "fills with zero",
+            {"x[min(t, x.size - 1)]": "x[t] if t < x.size else 0"},
+            "The spare threads bring 0, which beats a row of negative numbers.",
+        ),
+        Slip(
+            "one barrier",
+            {
+                "        cuda.syncthreads()\n": "",
+                "- 1)]\n": "- 1)]\n    cuda.syncthreads()\n",
+            },
+            "Each step reads what the step before it wrote, so each needs its own barrier.",
+        ),
+    ],
+)

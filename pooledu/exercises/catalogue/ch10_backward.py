@@ -1,0 +1,172 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numba import cuda
+
+import pooledu
+from pooledu.exercises.catalogue.samples import blocks_for, signed
+from pooledu.exercises.graders.kernels import Run, Traced
+from pooledu.exercises.task import Slip, Task
+
+ROWS = [np.array([1, 2, 9, 2, 1, 0, 3, 3]), signed(3), signed(22)]
+
+
+def winners(x: np.ndarray, stride: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The inputs of a backward kernel with kernel size 3, and its right answer."""
+    _, indices = pooledu.max_pool_with_argmax(x, 3, stride)
+    grad = signed(indices.size) + 0.25
+    return {"grad": grad, "indices": indices}, pooledu.max_pool_backward(
+        grad, x, 3, stride
+    )
+
+
+@cuda.jit
+def scatter_back(grad: np.ndarray, indices: np.ndarray, dx: np.ndarray) -> None:
+    o = cuda.grid(1)
+    if o < grad.size:
+        cuda.atomic.add(dx, indices[o], grad[o])
+
+
+def scatters() -> Iterator[Run]:
+    for x in ROWS:
+        inputs, dx = winners(x, stride=1)
+        budget = {"global reads by one thread": 5}
+        yield Run(blocks_for(x.size - 2, 4), 4, inputs, dx, budget, zeroed=True)
+
+
+ATOMIC = "cuda.atomic.add(dx, indices[o], grad[o])"
+
+LOSE_NO_UPDATE = Task(
+    name="lose-no-update",
+    chapter=10,
+    level="warm-up",
+    text="""Each thread sends one output's gradient to the cell that won, and `dx` starts at
+    0. On the emulator the answer is right. Make it right on a GPU too.""",
+    answer=scatter_back,
+    bug={ATOMIC: "dx[indices[o]] += grad[o]"},
+    grader=Traced(scatters),
+    hints=[
+        "`+=` is a read and then a write. What if another thread comes between them?",
+        "`cuda.atomic.add(array, index, value)` does both at once.",
+    ],
+    why="Only an atomic helps. A barrier cannot: it does not reach across blocks, and within "
+    "one the threads would still add at the same moment.",
+    slips=[
+        Slip(
+            "assigns",
+            {ATOMIC: "dx[indices[o]] = grad[o]"},
+            "A cell that won several windows needs the sum of their gradients.",
+        ),
+        Slip(
+            "keeps the plain add",
+            {ATOMIC: "dx[indices[o]] = dx[indices[o]] + grad[o]"},
+            "It is still a read and then a write, and two threads can read the same old value.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def gather_maxima(grad: np.ndarray, indices: np.ndarray, dx: np.ndarray) -> None:
+    i = cuda.grid(1)
+    if i < dx.size:
+        total = np.float32(0)
+        for o in range(max(i - 2, 0), min(i + 1, grad.size)):
+            if indices[o] == i:
+                total += grad[o]
+        dx[i] = total
+
+
+def gathers() -> Iterator[Run]:
+    for x in ROWS:
+        inputs, dx = winners(x, stride=1)
+        budget = {"atomics": 0, "global reads by one thread": 9}
+        yield Run(blocks_for(x.size, 4), 4, inputs, dx, budget)
+
+
+GATHER_THE_MAXIMUM = Task(
+    name="gather-the-maximum",
+    chapter=10,
+    level="core",
+    text="""Do the same with no atomics, for kernel size 3 and stride 1. There is now a thread
+    for each cell of `dx`, which has *not* been cleared. A thread may make nine reads, so it
+    cannot look at every window.""",
+    answer=gather_maxima,
+    grader=Traced(gathers),
+    hints=[
+        "Turn it round: which windows could cell `i` have won?",
+        "Windows `i - 2` to `i`, where they exist. Add the gradient of each whose index is `i`.",
+    ],
+    why="Each cell has one writer, which adds in a fixed order. So there is no race, nothing "
+    "to clear, and the same bits on every run.",
+    slips=[
+        Slip(
+            "adds to what was there",
+            {"dx[i] = total": "dx[i] += total"},
+            "dx has not been cleared. Sum in a variable, and then assign.",
+        ),
+        Slip(
+            "asks every window",
+            {"range(max(i - 2, 0), min(i + 1, grad.size))": "range(grad.size)"},
+            "You ask every window. Only three can hold this cell.",
+        ),
+    ],
+)
+
+
+@cuda.jit
+def gather_averages(
+    grad: np.ndarray, kernel_size: int, stride: int, dx: np.ndarray
+) -> None:
+    i = cuda.grid(1)
+    if i < dx.size:
+        first, last = (i - kernel_size) // stride + 1, i // stride
+        total = np.float32(0)
+        for o in range(max(first, 0), min(last + 1, grad.size)):
+            total += grad[o]
+        dx[i] = total / np.float32(kernel_size)
+
+
+def averages() -> Iterator[Run]:
+    for size, kernel_size, stride in [
+        (8, 3, 2),
+        (7, 2, 3),
+        (6, 3, 1),
+        (30, 5, 2),
+        (9, 2, 2),
+    ]:
+        grad = signed(*pooledu.output_shape((size,), kernel_size, stride)) + 0.25
+        dx = pooledu.avg_pool_backward(grad, np.zeros(size), kernel_size, stride)
+        inputs = {"grad": grad, "kernel_size": kernel_size, "stride": stride}
+        yield Run(blocks_for(size, 4), 4, inputs, dx, {"atomics": 0})
+
+
+GATHER_THE_AVERAGE = Task(
+    name="gather-the-average",
+    chapter=10,
+    level="hard",
+    text="""Write the backward pass of a 1-D average, with no padding and any kernel size and
+    stride. There is a thread for each cell of `dx`, which has not been cleared. Use no
+    atomics. Some cells are in no window.""",
+    answer=gather_averages,
+    grader=Traced(averages),
+    hints=[
+        "Window `o` holds cell `i` if `o * stride <= i < o * stride + kernel_size`.",
+        "Solve each half for `o`. Then keep to the windows that exist.",
+        "The last is `i // stride`, and the first is `(i - kernel_size) // stride + 1`.",
+    ],
+    why="It needs neither `x` nor indices. For a cell in no window the range is empty, and "
+    "the cell gets 0 with no special case.",
+    slips=[
+        Slip(
+            "one window each",
+            {"(i - kernel_size) // stride + 1,": "i // stride,"},
+            "You give each cell one window. With overlap it has more, and with gaps none.",
+        ),
+        Slip(
+            "runs past the last window",
+            {"min(last + 1, grad.size)": "last + 1"},
+            "For the last cells, i // stride names a window that does not fit.",
+        ),
+    ],
+)

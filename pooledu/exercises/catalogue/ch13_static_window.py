@@ -1,0 +1,52 @@
+import numpy as np
+
+import pooledu
+from pooledu.exercises.catalogue.samples import signed
+from pooledu.exercises.graders.functions import Matches
+from pooledu.exercises.task import Slip, Task
+
+
+def sentence_maxima(batch: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    real = np.arange(batch.shape[1]) < lengths[:, None]
+    masked = np.where(real, batch, -np.inf)
+    return pooledu.global_max_pool(masked, layout="NW")
+
+
+def batches() -> list[tuple[np.ndarray, np.ndarray]]:
+    small = np.array([[3, 1, 9], [-2, -5, 4]], np.float32)
+    return [(small, np.array([3, 2])), (signed(4, 6), np.array([1, 6, 3, 2]))]
+
+
+ONE_WINDOW_FITS_ALL = Task(
+    name="one-window-fits-all",
+    chapter=13,
+    level="core",
+    text="""Do without the new op. Each row of `batch` is a sentence, of which only the first
+    `lengths[row]` cells are real: the rest hold anything. Return each sentence's maximum,
+    from one pooling whose window is the whole row.""",
+    answer=sentence_maxima,
+    grader=Matches(
+        lambda batch, lengths: [
+            row[:n].max() for row, n in zip(batch, lengths, strict=True)
+        ],
+        batches,
+    ),
+    hints=[
+        "The window cannot shrink, so make the cells that it should not see harmless.",
+        "`np.arange(width) < lengths[:, None]` is true for the real cells.",
+    ],
+    why="A mask turns a window that varies into data that varies, and data can be fed to a "
+    "graph. The filler is the padding of chapter 3: it must never win.",
+    slips=[
+        Slip(
+            "masks with zero",
+            {"-np.inf": "0"},
+            "Your filler, 0, beats a sentence whose values are all negative.",
+        ),
+        Slip(
+            "one cell too many",
+            {") < lengths": ") <= lengths"},
+            "You keep one cell past the end. A sentence of length 2 has cells 0 and 1.",
+        ),
+    ],
+)

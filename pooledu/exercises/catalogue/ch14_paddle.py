@@ -1,0 +1,104 @@
+import itertools
+
+import numpy as np
+
+import pooledu
+from pooledu.exercises.graders.functions import Matches
+from pooledu.exercises.graders.inputs import Exposes
+from pooledu.exercises.task import Slip, Task
+from pooledu.windows import Axis
+
+
+def overhung_row() -> list[float]:
+    return [1, 1, 1, 1, 1, 1]
+
+
+def paddle_average(x: np.ndarray) -> np.ndarray:
+    return pooledu.avg_pool(x, 3, 2, 1, ceil_mode=True, divisor="kernel")
+
+
+FIND_THE_OVERHANG = Task(
+    name="find-the-overhang",
+    chapter=14,
+    level="warm-up",
+    text="""This has the old divisor, and should have `divisor="padded"`. Return a row, of at
+    most six numbers, that tells the two apart.""",
+    shown=[paddle_average],
+    answer=overhung_row,
+    grader=Exposes(
+        lambda x: pooledu.avg_pool(x, 3, 2, 1, ceil_mode=True, divisor="padded"),
+        {"paddle_average": paddle_average},
+        most_cells=6,
+    ),
+    hints=[
+        "The values hardly matter. The length does.",
+        "The last window must reach past the padding, and must not sum to 0.",
+    ],
+    why="At an odd length the windows fit the padded row exactly, and ceil mode does nothing. "
+    "A test that switches an option on has not always used it.",
+    slips=[
+        Slip(
+            "an odd length",
+            {"[1, 1, 1, 1, 1, 1]": "[1, 1, 1, 1, 1]"},
+            "Either no window overhangs, or the one that does sums to 0. Draw the last window.",
+        ),
+        Slip(
+            "too long",
+            {"[1, 1, 1, 1, 1, 1]": "[1] * 8"},
+            "What matters about the length is its remainder, so a shorter row will do.",
+        ),
+    ],
+)
+
+
+def padded_count(start: int, kernel: int, size: int, before: int, after: int) -> int:
+    end = min(start + kernel, size + after)
+    return end - start
+
+
+def windows() -> list[tuple[int, ...]]:
+    calls: list[tuple[int, ...]] = []
+    for size, kernel, before, after in itertools.product(
+        [3, 4], [2, 3, 4], [0, 1], [0, 1]
+    ):
+        axis = Axis(size, kernel, 2, 1, before, after, ceil_mode=True)
+        calls += [
+            (axis.start(o), kernel, size, before, after) for o in range(axis.count)
+        ]
+    return calls
+
+
+FIX_THE_FIX = Task(
+    name="fix-the-fix",
+    chapter=14,
+    level="core",
+    text="""This counts the cells of one window that lie inside the padded input. The real
+    cells are 0 to `size - 1`, so `start` may be negative. It passes every test that pads
+    both ends alike. Mend it.""",
+    answer=padded_count,
+    bug={"size + after": "size + before"},
+    grader=Matches(
+        lambda start, kernel, size, before, after: sum(
+            -before <= cell < size + after for cell in range(start, start + kernel)
+        ),
+        windows,
+    ),
+    hints=[
+        "Where does the padded input end?",
+        "Try `before=1, after=0` by hand, for a window that starts at the last cell.",
+    ],
+    why="Each end has its own padding. Code that keeps one number for both is right until "
+    "SAME, or a port, pads them differently.",
+    slips=[
+        Slip(
+            "adds both ends",
+            {"size + after": "size + before + after"},
+            "start counts from the first real cell, so the padding in front is already behind you.",
+        ),
+        Slip(
+            "counts real cells",
+            {"size + after": "size", "end - start": "end - max(start, 0)"},
+            "That counts the real cells only. The padding should count too.",
+        ),
+    ],
+)

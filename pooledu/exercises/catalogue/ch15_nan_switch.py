@@ -1,0 +1,96 @@
+import itertools
+
+import numpy as np
+
+from pooledu.backends.loops import beats
+from pooledu.exercises.graders.functions import Matches
+from pooledu.exercises.graders.inputs import Exposes
+from pooledu.exercises.task import Slip, Task
+
+
+def forgetful_window() -> list[float]:
+    return [9, np.nan, 1]
+
+
+def switched_on(window: np.ndarray) -> np.ndarray:
+    best = window[:1]
+    for i in range(1, len(window)):
+        if not window[i] <= best:
+            best = window[i : i + 1]
+    return best
+
+
+WORSE_THAN_OFF = Task(
+    name="worse-than-off",
+    chapter=15,
+    level="core",
+    text="""Return a window, of at most three values, for which this scan gives neither NaN
+    nor the largest of the numbers. It is then wrong under either policy.""",
+    shown=[switched_on],
+    answer=forgetful_window,
+    grader=Exposes(
+        switched_on,
+        {
+            "propagating": lambda x: x.max(keepdims=True),
+            "omitting": lambda x: np.fmax.reduce(x, keepdims=True),
+        },
+        most_cells=3,
+        finite=False,
+        reference="switched_on",
+        agrees="the scan agrees with {}",
+    ),
+    hints=[
+        "What does the scan remember, just after it has passed a NaN?",
+        "The maximum must come before the NaN, and something smaller after it.",
+    ],
+    why="The NaN wipes out the 9, and the 1 wipes out the NaN. It takes all three in that "
+    "order, which is why a test must put its NaN in every position.",
+    slips=[
+        Slip(
+            "NaN comes last",
+            {"[9, np.nan, 1]": "[9, 1, np.nan]"},
+            "A NaN at the end has nothing after it to push it out.",
+        ),
+        Slip(
+            "the maximum comes last",
+            {"[9, np.nan, 1]": "[1, np.nan, 9]"},
+            "The scan forgets what came before the NaN, but there was nothing there to miss.",
+        ),
+    ],
+)
+
+
+def replaces(value: float, best: float) -> bool:
+    return value > best or (value != value and best == best)
+
+
+FIRST_NAN_WINS = Task(
+    name="first-nan-wins",
+    chapter=15,
+    level="hard",
+    text="""Write the comparison of a scan, so that its index is that of the first maximum,
+    or of the first NaN if there is one. Return whether `value` replaces `best`.""",
+    answer=replaces,
+    grader=Matches(
+        lambda value, best: beats(value, best, omit_nan=False),
+        lambda: itertools.product([1.0, 2.0, np.nan, -np.inf, np.inf], repeat=2),
+    ),
+    hints=[
+        "There are four cases: each of the two is NaN, or is not. Write down the answer for each.",
+        "Once `best` is NaN, nothing replaces it, not even another NaN.",
+    ],
+    why="A comparison of two floats has few enough cases to list, and so to test in full. "
+    "Without its last clause this is PyTorch's rule, under which the last NaN wins.",
+    slips=[
+        Slip(
+            "the last NaN wins",
+            {"(value != value and best == best)": "value != value"},
+            "The value would be right, but a second NaN takes the index from the first.",
+        ),
+        Slip(
+            "the switch",
+            {"value > best or (value != value and best == best)": "not value <= best"},
+            "That is TensorFlow's comparison: anything replaces a NaN.",
+        ),
+    ],
+)

@@ -1,0 +1,105 @@
+import itertools
+
+import numpy as np
+
+import pooledu
+from pooledu.exercises.graders.functions import Matches
+from pooledu.exercises.graders.inputs import Exposes
+from pooledu.exercises.task import Slip, Task
+
+
+def ceil_count(size: int, kernel_size: int, stride: int, padding: int) -> int:
+    room = size + 2 * padding - kernel_size
+    count = (room + stride - 1) // stride + 1
+    if (count - 1) * stride - padding >= size:
+        count -= 1
+    return count
+
+
+DROP = "    if (count - 1) * stride - padding >= size:\n        count -= 1\n"
+
+NO_EMPTY_WINDOW = Task(
+    name="no-empty-window",
+    chapter=16,
+    level="core",
+    text="""This counts the windows in ceil mode, by the formula. Sometimes the last of them
+    holds no real cell, and should not be counted. Mend it.""",
+    answer=ceil_count,
+    bug={DROP: ""},
+    grader=Matches(
+        lambda size, kernel_size, stride, padding: pooledu.output_shape(
+            (size,), kernel_size, stride, padding, ceil_mode=True
+        )[0],
+        lambda: [
+            (size, k, s, p)
+            for size, k, s, p in itertools.product(
+                range(1, 8), range(1, 5), range(1, 5), range(3)
+            )
+            if 2 * p <= k <= size + 2 * p
+        ],
+    ),
+    hints=[
+        "Where does the last window start, counting from the first real cell?",
+        "Window `o` starts at `o * stride - padding`. It must start before `size`.",
+    ],
+    why="Rounding up adds at most one window, so at most one has to go. The test is on where "
+    "it starts among the real cells: starting in the far padding is no better.",
+    slips=[
+        Slip(
+            "forgets the padding",
+            {" - padding >= size": " >= size"},
+            "The first window starts at -padding, so each starts earlier than you think.",
+        ),
+        Slip(
+            "off by one",
+            {">= size": "> size"},
+            "The last real cell is size - 1, so a window that starts at size is empty too.",
+        ),
+    ],
+)
+
+
+def doubly_telling_row() -> list[float]:
+    return [-4, -3, -2, -1]
+
+
+def padded_with_zeros(x: np.ndarray) -> np.ndarray:
+    return pooledu.max_pool(np.pad(x, 1), 3, 2)
+
+
+def ported_as_same(x: np.ndarray) -> np.ndarray:
+    return pooledu.max_pool(x, 3, 2, "same")
+
+
+TWO_BAD_PORTS = Task(
+    name="two-bad-ports",
+    chapter=16,
+    level="core",
+    text="""Both of these are ports of `max_pool(x, 3, 2, padding=1)`. Return one row, of at
+    most six numbers, that shows up both.""",
+    shown=[padded_with_zeros, ported_as_same],
+    answer=doubly_telling_row,
+    grader=Exposes(
+        lambda x: pooledu.max_pool(x, 3, 2, 1),
+        {"padded_with_zeros": padded_with_zeros, "ported_as_same": ported_as_same},
+        most_cells=6,
+    ),
+    hints=[
+        "One of them needs particular values, and the other a particular length.",
+        "Zeros win only against negative cells. SAME pads both ends alike at odd lengths.",
+    ],
+    why="The row is negative at its border, and of even length. Its values differ, so that "
+    "windows which have moved give other maxima.",
+    slips=[
+        Slip(
+            "positive",
+            {"[-4, -3, -2, -1]": "[1, 2, 3, 4]"},
+            "The zeros never win. Make a window at the border wholly negative.",
+        ),
+        Slip(
+            "an odd length",
+            {"[-4, -3, -2, -1]": "[-3, -2, -1]"},
+            "SAME moves the windows only at even lengths, and the move must change a maximum.",
+        ),
+    ],
+)

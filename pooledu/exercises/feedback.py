@@ -1,0 +1,33 @@
+"""What a reader is told."""
+
+from collections.abc import Sequence
+
+from pooledu.drawing import sheet
+from pooledu.gpu import Report
+
+PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not attempted"
+
+
+class Feedback:
+    """The result of `Task.check`. It shows itself in a notebook, and is true if the answer passed.
+
+    Attributes:
+        status: ``"passed"``, ``"failed"`` or ``"not attempted"``.
+        passed: Whether it is the first.
+        trace: For a kernel, the `pooledu.gpu.Report` of the launch that is drawn. Otherwise None.
+    """
+
+    def __init__(
+        self, status: str, blocks: Sequence[sheet.Block], trace: Report | None = None
+    ) -> None:
+        self.status, self.passed, self.trace = status, status == PASSED, trace
+        self._sheet = sheet.Sheet(blocks)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return repr(self._sheet)
+
+    def _repr_html_(self) -> str:
+        return self._sheet._repr_html_()

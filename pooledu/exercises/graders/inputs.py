@@ -1,0 +1,68 @@
+"""The grader of an input that should expose a bug."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pooledu.checking import evidence
+from pooledu.checking.judging import as_numbers
+from pooledu.drawing import sheet
+from pooledu.drawing.scene import listed
+from pooledu.drawing.tables import side_by_side
+from pooledu.exercises.graders import Grader, Verdict, attempt
+
+
+@dataclass(frozen=True)
+class Exposes(Grader):
+    """Every one of `suspects` must differ from `right` on the reader's input."""
+
+    right: Callable[[np.ndarray], Any]
+    suspects: Mapping[str, Callable[[np.ndarray], Any]]
+    most_cells: int
+    axes: int = 1
+    finite: bool = True
+    dtype: type = np.float32
+    reference: str = "right"  # the title of `right`
+    agrees: str = "nothing is wrong with {}"  # how to say which were missed
+
+    kind = "expose the bug"
+
+    def grade(self, answer: Any) -> Verdict:
+        x = self._input(answer)
+        if isinstance(x, Verdict):
+            return x
+        missed, answers = self._missed(x), {"input": x, self.reference: self.right(x)}
+        answers |= {name: self.suspects[name](x) for name in missed or self.suspects}
+        table = side_by_side({name: {"": np.asarray(a)} for name, a in answers.items()}, False)
+        if missed:
+            summary = f"On this input, {self.agrees.format(listed(missed))}."
+            return Verdict(False, summary, [table])
+        return Verdict(True, "That input tells them apart.", [table])
+
+    def _input(self, answer: Any) -> np.ndarray | Verdict:
+        result = attempt(answer) if callable(answer) else answer
+        if isinstance(result, Exception):
+            return Verdict(
+                False, "It raised an exception.", [sheet.source(evidence.raised(result))]
+            )
+        if (x := as_numbers(result)) is None or x.ndim != self.axes:
+            example = "[1, 2]" if self.axes == 1 else "[[1, 2], [3, 4]]"
+            return Verdict(False, f"Give a {self.axes}-D list or array of numbers, like {example}.")
+        x = x.astype(self.dtype)
+        if x.size > self.most_cells:
+            return Verdict(False, f"It has {x.size} cells. Do it with {self.most_cells} or fewer.")
+        if self.finite and not np.isfinite(x).all():
+            return Verdict(False, f"Use only numbers that are finite as {x.dtype}.")
+        if isinstance(error := attempt(self.right, x), Exception):
+            return Verdict(False, f"That input cannot be pooled. {error}")
+        return x
+
+    def _missed(self, x: np.ndarray) -> list[str]:
+        right, suspects = self.right(x), self.suspects.items()
+        return [name for name, pool in suspects if np.array_equal(pool(x), right, equal_nan=True)]
+
+    def behaviour(self, answer: Any) -> Hashable:
+        x = self._input(answer)
+        return x.summary if isinstance(x, Verdict) else tuple(self._missed(x))

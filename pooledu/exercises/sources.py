@@ -1,0 +1,74 @@
+"""Stubs and wrong answers are made from the solution's own source, so they cannot drift from it."""
+
+import dis
+import inspect
+import linecache
+import re
+from collections.abc import Hashable
+from types import CodeType
+from typing import Any
+
+Edits = dict[str, str]  # each text, which must occur once, and what replaces it
+
+IMPORTS = {
+    "np.": "import numpy as np",
+    "cuda.": "from numba import cuda",
+    "pooledu.": "import pooledu",
+}
+SIGNATURE = re.compile(r"def .*?:$", re.DOTALL | re.MULTILINE)
+EMPTY_BODIES = ("pass", "raise NotImplementedError", "raise NotImplementedError()")
+
+
+def source_of(function: Any) -> str:
+    """A function as the reader sees it: without annotations, which would need imports."""
+    function = getattr(function, "py_func", function)
+    signature = f"def {function.__name__}({', '.join(inspect.signature(function).parameters)}):"
+    return SIGNATURE.sub(signature, inspect.getsource(function).rstrip(), count=1)
+
+
+def edited(source: str, edits: Edits) -> str:
+    for old, new in edits.items():
+        if source.count(old) != 1:
+            raise ValueError(f"{old!r} must occur once in:\n{source}")
+        source = source.replace(old, new)
+    return source
+
+
+def with_body(source: str, body: str) -> str:
+    """The function's decorators and signature, over another body."""
+    head = source[: source.index(":\n")]
+    return f"{head}:\n    {body}"
+
+
+def imports(source: str) -> list[str]:
+    return [statement for prefix, statement in IMPORTS.items() if prefix in source]
+
+
+def defined(source: str, title: str) -> Any:
+    """The function that `source` defines. Its lines can be quoted in a hazard or a traceback."""
+    file = f"<{title}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    namespace: dict[str, Any] = {"__name__": title}
+    exec("\n".join(imports(source)), namespace)
+    exec(compile(source, file, "exec"), namespace)
+    return list(namespace.values())[-1]
+
+
+def steps(function: Any) -> Hashable:
+    """What a function does, whatever its comments and layout. Its source may be long gone."""
+    code = getattr(getattr(function, "py_func", function), "__code__", None)
+    return _steps(code) if code else None
+
+
+def _steps(code: CodeType) -> Hashable:
+    # How a call is compiled depends on whether its module was imported in the same cell.
+    kept = [i for i in dis.get_instructions(code) if i.opname not in ("PUSH_NULL", "NOP")]
+
+    def step(instruction: dis.Instruction) -> Hashable:
+        argument = instruction.argval
+        if instruction.opcode in dis.hasjrel:
+            argument = sum(other.offset < argument for other in kept)
+        shown = _steps(argument) if isinstance(argument, CodeType) else repr(argument)
+        return instruction.opname.replace("LOAD_METHOD", "LOAD_ATTR"), shown
+
+    return tuple(map(step, kept))

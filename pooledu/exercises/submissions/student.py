@@ -1,0 +1,86 @@
+"""Run one submission in this process, and report each grade as soon as it is known."""
+
+import ast
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from pooledu import exercises
+from pooledu.exercises import task as task_module
+from pooledu.exercises.feedback import NOT_ATTEMPTED, Feedback
+from pooledu.exercises.submissions.reading import cells_of
+from pooledu.exercises.task import Task
+
+IGNORED_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib", "timeit", "debug")
+
+
+class Shell(InteractiveShell):
+    """Magics work, but nothing is installed into the instructor's environment by habit."""
+
+    def system(self, command: str) -> None:
+        """A line that starts with ! is skipped."""
+
+    def getoutput(self, command: str, **options: Any) -> list[str]:
+        return []
+
+    def run_line_magic(self, name: str, line: str, *more: Any) -> Any:
+        return None if name in IGNORED_MAGICS else super().run_line_magic(name, line, *more)
+
+
+class Student:
+    def __init__(self, journal: Path) -> None:
+        self.journal = journal
+        self.checked: dict[str, Any] = {}  # the last answer to each exercise
+        task_module.listeners.append(self.record)
+
+    def report(self, **entry: str) -> None:
+        with self.journal.open("a", encoding="utf-8") as file:
+            print(json.dumps(entry), file=file)
+
+    def record(self, task: Task, answer: Any, feedback: Feedback) -> None:
+        if feedback.status != NOT_ATTEMPTED:  # a leftover stub does not undo an answer
+            self.checked[task.name] = answer
+            self.report(exercise=task.name, grade=feedback.status)
+
+    def run(self, shell: Shell, place: str, source: str) -> None:
+        """One statement at a time, so that a failed import costs nothing else in its cell."""
+        self.report(at=place)
+        try:
+            statements = ast.parse(shell.transform_cell(source), place).body
+        except (SyntaxError, ValueError) as error:
+            return self.report(error=f"{place}: {type(error).__name__}: {error}")
+        for statement in statements:
+            try:
+                exec(compile(ast.Module([statement], []), place, "exec"), shell.user_ns)
+            except (Exception, SystemExit) as error:
+                where = f"{place}, line {statement.lineno}"
+                self.report(error=f"{where}: {type(error).__name__}: {error}")
+
+    def grade_the_rest(self, namespace: dict[str, Any], names: list[str]) -> None:
+        """Answers under their stubs' names that were never checked, or have changed since."""
+        for task in map(exercises.get, names):
+            answer = namespace.get(task.function_name)
+            checked = self.checked.get(task.name)
+            renamed = checked is not None and getattr(checked, "__name__", "") != task.function_name
+            if callable(answer) and answer is not checked and not renamed:
+                self.report(at=task.name)
+                task.check(answer)
+
+
+def main(submission: str, journal: str, *names: str) -> None:
+    student = Student(Path(journal))
+    try:
+        cells = cells_of(Path(submission))
+    except (ValueError, OSError) as error:
+        return student.report(error=getattr(error, "strerror", str(error)), status="unreadable")
+    sys.argv[:] = [submission]
+    shell = Shell.instance()
+    shell.user_ns["__file__"] = submission
+    with shell.builtin_trap:
+        for place, source in cells.items():
+            student.run(shell, place, source)
+        student.grade_the_rest(shell.user_ns, list(names))
+    student.report(status="finished")

@@ -1,0 +1,166 @@
+"""One exercise. Its stub, its solution and its grader all come from this one value."""
+
+import functools
+import inspect
+import itertools
+import textwrap
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pooledu.checking.judging import quietly
+from pooledu.drawing import sheet
+from pooledu.drawing.markdown import Text, fenced
+from pooledu.exercises import sources
+from pooledu.exercises.feedback import FAILED, NOT_ATTEMPTED, PASSED, Feedback
+from pooledu.exercises.graders import Grader
+from pooledu.exercises.sources import Edits
+from pooledu.ops import arguments
+
+# Each is told of every answer that is checked. That is how `grade` finds a reader's answers.
+listeners: list[Callable[["Task", Any, Feedback], None]] = []
+
+
+class Slip(NamedTuple):
+    """A plausible wrong answer. An answer that behaves just like it gets its advice."""
+
+    name: str
+    edits: Edits  # to the solution
+    advice: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Task:
+    """One exercise. Only the attributes and methods listed here are public.
+
+    Attributes:
+        name: What `get` takes.
+        chapter: The number of its chapter.
+        level: ``"warm-up"``, ``"core"`` or ``"hard"``.
+        kind: ``"write"``, ``"find the bug"`` or ``"expose the bug"``.
+        cuda: Whether the answer is a CUDA kernel.
+        stub: The source to start from.
+    """
+
+    name: str
+    chapter: int
+    level: str
+    text: str
+    answer: Any
+    grader: Grader
+    hints: Sequence[str]  # from a nudge to nearly all of it
+    why: str  # what goes with the solution
+    slips: Sequence[Slip]
+    bug: Edits | None = None  # if given, the stub is the solution with this bug put in
+    shown: Sequence[Any] = ()  # functions that the text speaks of
+    _asked: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    @property
+    def kind(self) -> str:
+        return "find the bug" if self.bug else self.grader.kind
+
+    @property
+    def cuda(self) -> bool:
+        return hasattr(self.answer, "forall")
+
+    @property
+    def stub(self) -> str:
+        if self.bug:
+            return sources.edited(self.source, self.bug)
+        return sources.with_body(self.source, "pass  # your code")
+
+    def check(self, answer: Any) -> Feedback:
+        """Grade your function or kernel. Whatever is wrong with it is reported, not raised."""
+        feedback = self._feedback(answer)
+        for listener in listeners:
+            listener(self, answer, feedback)
+        return feedback
+
+    def hint(self, number: int | None = None) -> str:
+        """One more hint each time, each giving more away. Or ask for one by its number, from 1."""
+        count = len(self.hints)
+        if number is None:
+            numbers = range(1, min(next(self._asked), count) + 1)
+        elif arguments.integer(number, 1, arguments.given("number", number)) <= count:
+            numbers = range(number, number + 1)
+        else:
+            raise ValueError(f"number={number}, but {self.name} has only {count} hints.")
+        return Text("\n\n".join(f"Hint {n} of {count}: {self.hints[n - 1]}" for n in numbers))
+
+    def solution(self) -> str:
+        """The worked solution, as source that runs."""
+        comment = textwrap.fill(self.why, 88, initial_indent="# ", subsequent_indent="# ")
+        program = "\n".join([*sources.imports(self.source), "", comment, self.source])
+        return Text(program.lstrip(), f"{fenced(self.source)}\n\n{self.why}")
+
+    @functools.cached_property
+    def source(self) -> str:
+        return sources.source_of(self.answer)
+
+    @property
+    def function_name(self) -> str:
+        return self.answer.__name__
+
+    @property
+    def statement(self) -> str:
+        """The task in Markdown, without its stub."""
+        labels = ", ".join([self.level.capitalize(), self.kind, *["CUDA"] * self.cuda])
+        listings = [fenced(sources.source_of(function)) for function in self.shown]
+        return "\n\n".join([f"**{labels}.** {' '.join(self.text.split())}", *listings])
+
+    def with_slip(self, slip: Slip) -> Any:
+        return sources.defined(sources.edited(self.source, slip.edits), f"{self.name}, {slip.name}")
+
+    def _feedback(self, answer: Any) -> Feedback:
+        if answer is None or answer is ... or sources.steps(answer) in self._untouched:
+            next_step = (
+                f"{'Mend' if self.bug else 'Fill in'} {self.function_name}, and check it again."
+            )
+            return Feedback(
+                NOT_ATTEMPTED, [sheet.paragraph(f"not attempted. {next_step}", self.name)]
+            )
+        if problem := self._unusable(answer):
+            return Feedback(FAILED, [sheet.paragraph(f"failed. {problem}", self.name)])
+        with quietly():
+            verdict = self.grader.grade(answer)
+            advice = [] if verdict.passed else self._advice(answer)
+        status = PASSED if verdict.passed else FAILED
+        heading = sheet.paragraph(f"{status}. {verdict.summary}", self.name)
+        return Feedback(status, [heading, *advice, *verdict.blocks], verdict.trace)
+
+    @functools.cached_property
+    def _untouched(self) -> set[Hashable]:
+        stubs = [self.stub, *(sources.with_body(self.source, b) for b in sources.EMPTY_BODIES)]
+        return {sources.steps(sources.defined(stub, f"{self.name}, stub")) for stub in stubs}
+
+    def _unusable(self, answer: Any) -> str:
+        if self.kind == "expose the bug" and not callable(answer):
+            return ""  # the input itself will do
+        if not callable(answer):
+            return f"Pass the function itself, not its result: check({self.function_name})."
+        if hasattr(answer, "forall") != self.cuda:
+            return f"This answer should {'' if self.cuda else 'not '}be decorated with @cuda.jit."
+        wanted, given = (_signature(function) for function in (self.answer, answer))
+        try:
+            given.bind(*wanted.parameters)
+        except TypeError:
+            return f"It should take ({', '.join(wanted.parameters)}), as the stub does."
+        return ""
+
+    def _advice(self, answer: Any) -> list[sheet.Block]:
+        behaviour = self.grader.behaviour(answer)
+        alike = (s for s in self.slips if self.grader.behaviour(self.with_slip(s)) == behaviour)
+        return [sheet.paragraph(slip.advice, "Advice") for slip in itertools.islice(alike, 1)]
+
+    def __repr__(self) -> str:
+        return f"{self.name}\n\n{self.statement}\n\n{fenced(self.stub)}"
+
+    def _repr_markdown_(self) -> str:
+        return f"### {self!r}"
+
+
+def _signature(function: Any) -> inspect.Signature:
+    try:
+        return inspect.signature(getattr(function, "py_func", function))
+    except ValueError:  # a built-in, which can only be tried
+        return inspect.signature(lambda *args: None)

@@ -1,0 +1,130 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pooledu import exercises
+
+RIGHT = "def flat_index(row, column, shape):\n    return row * shape[1] + column\n"
+WRONG = RIGHT.replace("[1]", "[0]")
+CHECK = "from pooledu import exercises\nexercises.get('flat-index').check({})\n"
+KERNEL = str(exercises.get("guard-the-kernel").solution())
+
+
+def notebook(*sources):
+    cells = [{"cell_type": "markdown", "source": "Zoë's answers", "metadata": {"id": "a1"}}]
+    cells += [{"cell_type": "code", "source": s.splitlines(True), "odd": 1} for s in sources]
+    metadata = {"colab": {"provenance": []}, "accelerator": "GPU"}
+    return json.dumps({"nbformat": 4, "cells": cells, "metadata": metadata}, ensure_ascii=False)
+
+
+COLAB = notebook(
+    "!touch ran-a-command\n%pip install nothing-at-all\n%matplotlib inline\n%unknown",
+    "from google.colab import drive\nimport pooledu\nname = input()\nexit()",
+    "def broken(:",
+    f"%%time\n{RIGHT}",
+    f"{KERNEL}\ndisplay(pooledu.exercises.get('guard-the-kernel').check(max_of_threes))",
+    "import os\nassert not os.path.exists('ran-a-command')\nopen('litter', 'w')",
+)
+FILES = {
+    "Zoë Müller (1).ipynb": ("\ufeff" + COLAB).encode(),
+    "windows.py": ("\ufeff# é\n%load_ext autoreload\n" + RIGHT).replace("\n", "\r\n").encode(),
+    "latin.PY": ("# José\n" + RIGHT).encode("cp1252"),
+    "wide.py": RIGHT.encode("utf-16"),
+    "cells.py": f"# %%\ndef broken(:\n# %%\n{RIGHT}".encode(),
+    "renamed.py": (WRONG + RIGHT.replace("flat_index", "mine") + CHECK.format("mine")).encode(),
+    "changed.py": (RIGHT + CHECK.format("flat_index") + WRONG).encode(),
+    "=1+1.py": b"raise ValueError('=HYPERLINK(1)\\n\\x00,\"')",
+    "crash.py": (RIGHT + CHECK.format("flat_index") + "import os\nos.abort()").encode(),
+    "cut.ipynb": COLAB[:100].encode(),
+    "list.ipynb": b"[]",
+    "essay.docx": b"PK",
+    "chapter.ipynb": (Path(__file__).parents[2] / "notebooks" / "04-argmax.ipynb").read_bytes(),
+}
+
+
+def grade(folder, *args):
+    command = [sys.executable, "-m", "pooledu", "grade", *args]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["file"]: row for row in csv.DictReader(file)}
+
+
+@pytest.fixture(scope="module")
+def rows(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
+    for name, data in FILES.items():
+        (folder / name).write_bytes(data)
+    run = grade(folder, *FILES, "absent.py")
+    assert (run.returncode, "14/14" in run.stderr) == (0, True), run.stderr
+    assert "5 did not finish" in run.stdout
+    after = {path.name: path.read_bytes() for path in folder.iterdir()}
+    assert after.pop("grades.csv").startswith(b"\xef\xbb\xbf")
+    assert after == FILES
+    return rows_of(folder / "grades.csv")
+
+
+@pytest.mark.parametrize(
+    ("file", "status", "flat_index", "note"),
+    [
+        ("Zoë Müller (1).ipynb", "finished", "passed", "cell 4: SyntaxError"),
+        ("windows.py", "finished", "passed", ""),
+        ("latin.PY", "finished", "passed", ""),
+        ("wide.py", "finished", "passed", ""),
+        ("cells.py", "finished", "passed", "cell 1: SyntaxError"),
+        ("renamed.py", "finished", "passed", ""),
+        ("changed.py", "finished", "failed", ""),
+        ("'=1+1.py", "finished", "not attempted", "the script, line 1: ValueError: =HYPERLINK"),
+        ("crash.py", "crashed", "passed", "Ended with code"),
+        ("cut.ipynb", "unreadable", "not reached", "cut short"),
+        ("list.ipynb", "unreadable", "not reached", "not a notebook"),
+        ("essay.docx", "unreadable", "not reached", "neither"),
+        ("absent.py", "unreadable", "not reached", "No such file"),
+        ("chapter.ipynb", "finished", "not attempted", ""),
+    ],
+)
+def test_each_file(rows, file, status, flat_index, note):
+    row = rows[file]
+    assert (row["status"], row["flat-index"]) == (status, flat_index)
+    assert note in row["notes"] if note else row["notes"] == ""
+    assert list(row)[5:] == exercises.names()
+    if file.startswith("Zoë"):
+        assert (row["passed"], row["failed"], row["guard-the-kernel"]) == ("2", "0", "passed")
+        assert "AssertionError" not in row["notes"] and "more" not in row["notes"]
+
+
+def test_an_endless_loop_costs_only_its_own_file(tmp_path):
+    (tmp_path / "in" / ".ipynb_checkpoints").mkdir(parents=True)
+    (tmp_path / "in" / ".ipynb_checkpoints" / "old.py").write_text(WRONG)
+    (tmp_path / "in" / "a.ipynb").write_text(notebook("pass", "while True: pass"), "utf-8")
+    (tmp_path / "in" / "numpy.py").write_text(RIGHT)
+    grade(tmp_path, "in", "--timeout", "10", "-o", "out.csv", "--exercises", "flat-index")
+    looping, sound = rows_of(tmp_path / "out.csv").values()
+    assert (looping["status"], looping["notes"]) == ("timed out", "Stopped after 10 s, in cell 3")
+    assert list(sound.values())[1:] == ["finished", "1", "0", "", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["a.py"], "grades.csv exists"),
+        (["a.py", "-o", "a.py", "--force"], "looks like a submission"),
+        (["a.py", "-o", "no/such.csv"], "No such file"),
+        (["a.py", "--force", "--timeout", "0"], "positive"),
+        (["a.py", "--force", "--exercises", "flat_index"], "Did you mean 'flat-index'"),
+        (["*.ipynb", "--force"], "does not exist"),
+    ],
+)
+def test_a_bad_command_changes_nothing(tmp_path, args, words):
+    files = {"a.py": RIGHT, "grades.csv": "my marks"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    run = grade(tmp_path, *args)
+    assert run.returncode == 2 and words in run.stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files

@@ -1,0 +1,43 @@
+"""A chapter's last section, made from the exercises' one source."""
+
+from nbformat import v4
+
+from pooledu import exercises
+
+HEADING = "## Exercises"
+OPENING = (
+    f"{HEADING}\n\nFill in each stub and run its cell: the last line grades it. "
+    "[More on exercises](../book/exercises.md)."
+)
+
+
+def folded(title, body):
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+
+
+def sources_for(chapter):
+    """Each cell, as its type and its source."""
+    tasks = [t for t in map(exercises.get, exercises.names()) if t.chapter == chapter]
+    imports = ["import numpy as np", *["from numba import cuda"] * any(t.cuda for t in tasks)]
+    yield "markdown", OPENING
+    yield "code", "\n".join([*imports, "", "import pooledu", "from pooledu import exercises"])
+    for task in tasks:
+        yield "markdown", f"### {task.name}\n\n{task.statement}"
+        yield "code", f'{task.stub}\n\n\nexercises.get("{task.name}").check({task.function_name})'
+        hints = [folded(f"Hint {n}", hint) for n, hint in enumerate(task.hints, start=1)]
+        solution = folded("Solution", task.solution()._repr_markdown_())
+        yield "markdown", "\n\n".join([*hints, solution])
+
+
+def split(cells):
+    """The cells before the section, and those in it."""
+    starts = [i for i, cell in enumerate(cells) if "".join(cell["source"]).startswith(HEADING)]
+    at = min(starts, default=len(cells))
+    return cells[:at], cells[at:]
+
+
+def rewrite(notebook, path):
+    makers = {"markdown": v4.new_markdown_cell, "code": v4.new_code_cell}
+    section = enumerate(sources_for(int(path.name[:2])))
+    made = [makers[kind](source, id=f"exercises-{n:02}") for n, (kind, source) in section]
+    notebook.cells = split(notebook.cells)[0] + made
