@@ -31,6 +31,7 @@ def check(
     layouts: str | Sequence[str] | None = None,
     dtypes: DTypeLike | Sequence[DTypeLike] = "float32",
     per_axis: bool = False,
+    views: bool = False,
     kernel_size: Sizes | None = None,
     stride: Sizes | None = None,
     padding: PaddingLike | None = None,
@@ -54,8 +55,9 @@ def check(
             told which.
         dtypes: One dtype or several.
         per_axis: Pass tuples, which differ from axis to axis, in place of integers.
-        kernel_size: Hold this setting at one value. So too ``stride``, ``padding``, ``dilation``
-            and ``ceil_mode``, which ``fn`` need not name.
+        views: Pass arrays that are column-major and have gaps, in place of contiguous ones.
+        kernel_size: Hold this setting at one value, which ``fn`` then need not name. So too
+            ``stride``, ``padding``, ``dilation`` and ``ceil_mode``.
 
     >>> def last_cell(x, kernel_size):
     ...     return x[kernel_size - 1 :: kernel_size, kernel_size - 1 :: kernel_size]
@@ -66,8 +68,9 @@ def check(
     "You take each window's last cell, which is right only on a ramp. See chapter 1, Windows."
     """
     contract = Contract.of(
-        fn, op, divisor, nan_policy, ties, layouts, dtypes, per_axis, kernel_size=kernel_size,
-        stride=stride, padding=padding, dilation=dilation, ceil_mode=ceil_mode,
+        fn, op, divisor, nan_policy, ties, layouts, dtypes, per_axis, views,
+        kernel_size=kernel_size, stride=stride, padding=padding, dilation=dilation,
+        ceil_mode=ceil_mode,
     )  # fmt: skip
     candidate = Candidate(fn, contract)
     with quietly():

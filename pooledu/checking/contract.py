@@ -29,6 +29,7 @@ class Contract:
     layouts: tuple[str, ...]
     dtypes: tuple[np.dtype[Any], ...]
     per_axis: bool
+    views: bool
     held: tuple[tuple[str, Any], ...]  # settings that keep one value
     passed: tuple[str, ...]  # the keywords of each call
 
@@ -36,7 +37,7 @@ class Contract:
     def of(
         cls, fn: Any, op: str, divisor: Any = "input", nan_policy: Any = "propagate",
         ties: str = "first", layouts: Any = None, dtypes: Any = "float32", per_axis: bool = False,
-        **held: Any,
+        views: bool = False, **held: Any,
     ) -> "Contract":  # fmt: skip
         """Check the arguments of `check`."""
         op = arguments.choice("op", op, list(OPERATORS))
@@ -48,6 +49,11 @@ class Contract:
             arguments.choice("nan_policy", nan_policy, ["propagate", "omit", "raise"])
         offered = SETTINGS if layouts is None else (*SETTINGS, "layout")
         passed = _keywords(fn, ["grad", "x"] if op.endswith("backward") else ["x"], offered)
+        if "kernel_size" not in passed and held.get("kernel_size") is None:
+            raise TypeError(
+                f"{_call(fn)} has no argument called kernel_size. Give it one, or if its window "
+                "is fixed, say so: check(fn, kernel_size=2)."
+            )
         return cls(
             op,
             arguments.divisor(divisor),
@@ -56,6 +62,7 @@ class Contract:
             _layouts("HW" if layouts is None else layouts, told="layout" in passed),
             tuple(map(_dtype, _several("dtypes", dtypes))),
             arguments.flag("per_axis", per_axis),
+            arguments.flag("views", views),
             tuple((name, _frozen(value)) for name, value in held.items() if value is not None),
             passed,
         )
@@ -86,7 +93,18 @@ class Contract:
 
 def name_of(fn: Any) -> str:
     name = getattr(fn, "__name__", "")
-    return name if name.isidentifier() else "fn"
+    return name if name.isidentifier() and not inspect.ismethod(fn) else "fn"
+
+
+def _call(fn: Any) -> str:
+    return f"{name_of(fn)}({', '.join(inspect.signature(fn).parameters)})"
+
+
+def near_misses(fn: Any) -> dict[str, str]:
+    """Arguments such as `strides` and `pad`, with the setting that each probably is."""
+    names = inspect.signature(fn).parameters
+    absent = [setting for setting in SETTINGS if setting not in names]
+    return {name: setting for name in names for setting in absent if name[:3] == setting[:3]}
 
 
 def _keywords(fn: Any, arrays: list[str], offered: tuple[str, ...]) -> tuple[str, ...]:
@@ -103,15 +121,15 @@ def _keywords(fn: Any, arrays: list[str], offered: tuple[str, ...]) -> tuple[str
         signature = inspect.signature(fn)
     except ValueError:
         raise TypeError(f"{name_of(fn)} does not say what its arguments are. {wrap}") from None
-    call = f"{name_of(fn)}({', '.join(signature.parameters)})"
-    if "kernel_size" not in signature.parameters:
-        raise TypeError(f"{call} has no argument called kernel_size. {wrap}")
+    call = _call(fn)
     if list(signature.parameters)[:2] == ["x", "grad"] and "grad" in arrays:
         raise TypeError(f"{call} would be given grad first, and then x. {wrap}")
     named = tuple(name for name in offered if name in signature.parameters)
     try:
         signature.bind(*arrays, **dict.fromkeys(named))
     except TypeError as error:
+        if "kernel_size" not in signature.parameters:
+            raise TypeError(f"{call} has no argument called kernel_size. {wrap}") from None
         wanted = ", ".join([*arrays, *(f"{name}=..." for name in named)])
         raise TypeError(f"{call} cannot be called with ({wanted}): {error}. {wrap}") from None
     return named

@@ -15,12 +15,19 @@ from pooledu.checking.judging import Trial, differing
 from pooledu.checking.mistakes import Changes, Mistake
 
 NONE_FITS = "No known mistake fits all of its answers."
+REARRANGEMENTS: dict[str, Callable[[Array], Array]] = {
+    "transpose the output": np.transpose,
+    "squeeze out the axes of size 1": np.squeeze,
+    "flatten the output": np.ravel,
+}
 
 
 def diagnose(trials: Sequence[Trial]) -> str:
     faults = {trial.fault for trial in trials}
     sentences = []
-    if faults - {"", "dtype", "modified", "no refusal"}:
+    if "shape" in faults and (rearranged := _rearranged(trials)):
+        sentences.append(f"The numbers are right, but you {rearranged}.")
+    elif faults - {"", "dtype", "modified", "no refusal"}:
         found = _explanation(trials)
         sentences += ["Two things explain it together."] * (len(found) == 2)
         sentences += list(map(str, found)) or [NONE_FITS]
@@ -35,11 +42,25 @@ def diagnose(trials: Sequence[Trial]) -> str:
     return " ".join(sentences)
 
 
+def _rearranged(trials: Sequence[Trial]) -> str:
+    def fits(change: Callable[[Array], Array], trial: Trial) -> bool:
+        expected, tolerance = trial.case.expected, trial.case.tolerance
+        room = None if tolerance is None else change(tolerance)
+        return bool(expected and trial.answer) and all(
+            got.shape == (wanted := change((expected or {})[part])).shape
+            and not differing(got, wanted, room).any()
+            for part, got in (trial.answer or {}).items()
+        )
+
+    found = (says for says, how in REARRANGEMENTS.items() if all(fits(how, t) for t in trials))
+    return next(found, "")
+
+
 def _dtypes(trial: Trial) -> str:
     assert trial.answer and trial.case.expected
     part = trial.wrong_dtypes()[0]
     got, wanted = trial.answer[part].dtype, trial.case.expected[part].dtype
-    tip = " np.zeros and np.empty make float64 unless given a dtype." if got == np.float64 else ""
+    tip = " NumPy makes new arrays float64 unless it is given a dtype." if got == np.float64 else ""
     return f"The dtype of the {part} is {got}, and should be {wanted}.{tip}"
 
 
@@ -89,6 +110,8 @@ def _imitates(habits: Habits, trial: Trial) -> bool:
     shape = case.layout.with_plane(case.x.shape, plane)
     if any(got.shape != shape for got in trial.answer.values()):
         return not imitation.empty.size and not any(got.size for got in trial.answer.values())
+    if habits.reduce is np.mean and np.any(np.abs(case.x) > np.finfo(np.float32).max / 2):
+        return True  # such a sum may overflow or not, so it says nothing either way
     imitated = imitation.answer()
     for part, got in trial.answer.items():
         sums = not case.contract.exact or habits.reduce is np.mean
@@ -111,8 +134,9 @@ FEATURES: dict[str, Callable[[Case], object]] = {
     "padding": lambda case: any(axis.before or axis.after for axis in case.windows.axes),
     "dilation": lambda case: any(axis.dilation > 1 for axis in case.windows.axes),
     "ceil mode": lambda case: case.window.get("ceil_mode"),
-    "a stride unlike the kernel size": lambda case: any(
-        axis.stride != axis.kernel for axis in case.windows.axes
+    "a stride unlike the kernel size": lambda case: (
+        "stride" in case.contract.varied
+        and any(axis.stride != axis.kernel for axis in case.windows.axes)
     ),
     "cells left over": lambda case: any(
         (a.before + a.size + a.after - a.span) % a.stride for a in case.windows.axes

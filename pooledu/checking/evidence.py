@@ -30,6 +30,7 @@ def scope(contract: Contract) -> str:
     """What a pass does and does not say."""
     dtypes = listed([dtype.name for dtype in contract.dtypes])
     nan = ", with no NaN" if contract.nan_policy is None else ""
+    dtypes += " views" * contract.views
     text = f"op={contract.op!r} on {dtypes} in {listed(contract.layouts)}{nan}."
     if contract.varied:
         text += f" Varied {listed(contract.varied)}{', axis by axis' * contract.per_axis}."
@@ -48,6 +49,11 @@ def snippet(name: str, case: Case) -> str:
             "import pooledu",
             "",
             *(f"{variable} = {_literal(array)}" for variable, array in case.inputs.items()),
+            *(
+                f"{a} = np.repeat({a}.T, 2, -1)[..., ::2].T"
+                for a in case.inputs
+                if case.contract.views
+            ),
             f"print(pooledu.{reference}({arrays}, {keywords(case.reference_keywords)}))",
             f"print({name}({arrays}, {keywords(case.settings)}))",
         ]

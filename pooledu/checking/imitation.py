@@ -43,6 +43,7 @@ class Habits:
     # Where the windows are.
     misread: Callable[[Axis], Axis] = lambda axis: axis
     count: Callable[[Axis], int] = lambda axis: axis.count
+    misplace: Callable[[Axis], Axis] = lambda axis: axis  # after they have been counted
     # What is read outside the input: nothing, a number, or the cell that a function names.
     padding: float | Callable[[int, int], int] | None = None
     pads_overhang: bool = True
@@ -66,8 +67,9 @@ class Imitation:
 
     def __init__(self, habits: Habits, case: Case) -> None:
         self.habits, self.case = habits, case
-        self.axes = [habits.misread(axis) for axis in case.windows.axes]
-        self.shape = tuple(max(habits.count(axis), 0) for axis in self.axes)
+        axes = [habits.misread(axis) for axis in case.windows.axes]
+        self.shape = tuple(max(habits.count(axis), 0) for axis in axes)
+        self.axes = [habits.misplace(axis) for axis in axes]
         self.empty = np.zeros(self.shape, bool)  # windows with nothing in them could give anything
 
     def answer(self) -> Answer:

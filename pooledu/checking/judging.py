@@ -31,6 +31,10 @@ def differing(got: Array, wanted: Array, tolerance: Array | float | None = None)
     return unequal & ~(np.abs(got.astype(float) - wanted) <= tolerance)
 
 
+def as_view(array: Array) -> Array:
+    return np.repeat(array.T, 2, axis=-1)[..., ::2].T
+
+
 def as_numbers(result: Any) -> Array | None:
     """A copy of `result` on the host, if it is an array of numbers."""
     if memory.on_device(result):
@@ -85,7 +89,8 @@ class Candidate:
     contract: Contract
 
     def run(self, case: Case) -> Trial:
-        copies = {name: array.copy() for name, array in case.inputs.items()}
+        copy = as_view if self.contract.views else np.copy
+        copies = {name: copy(array) for name, array in case.inputs.items()}
         try:
             result = self.fn(*copies.values(), **case.settings)
         except Exception as error:

@@ -56,9 +56,14 @@ def _windows() -> Iterator[Mistake]:
     yield misreads("You ignore ceil_mode, and always round down.", 3, ceil_mode=False)
     yield misreads("You ignore padding.", 3, before=0, after=0)
     yield misreads("You ignore dilation.", 3, dilation=1)
-    yield misreads("You move the window one cell at a time, whatever the stride.", 1, stride=1)
+    yield misreads("You use a stride of 1. By default it is the kernel size.", 1, stride=1)
     yield misreads(
         "You keep a last window that does not fit, as ceil mode does.", 3, ceil_mode=True
+    )
+    yield Mistake(
+        "You count the windows rightly, but start window o at o, and not at o * stride.",
+        1,
+        [{"misplace": lambda axis: replace(axis, stride=1)}],
     )
     yield Mistake(
         "You ignore the stride, and step by the kernel size.",
@@ -256,7 +261,7 @@ def _indices() -> Iterator[Mistake]:
             lambda cell, axes, _: row_major(cell[::-1], axes[::-1])
         ),
     }.items():
-        yield Mistake(says, 4, [{"index": index}, {"index": index, "padding": -math.inf}])
+        yield Mistake(says, 4, [{"index": index}])
     yield Mistake(
         "Your indices run on from plane to plane, as ONNX's do. Each plane should start at 0.",
         4,
@@ -274,7 +279,7 @@ def _gradients(contract: Contract) -> Iterator[Mistake]:
     yield Mistake(
         "You place the windows as if there were no padding in front, so the gradient is shifted.",
         16,
-        [{"misread": _unshifted}],
+        [{"misplace": _unshifted}],
         "backward-forgets-padding",
     )
     if contract.averages:
@@ -304,7 +309,7 @@ def _other_operations(contract: Contract) -> Iterator[Mistake]:
     }.items():
         yield Mistake(says, 1, [{"reduce": reduce}])
     yield Mistake(
-        "You move the windows as if there were no padding in front.", 3, [{"misread": _unshifted}]
+        "You move the windows as if there were no padding in front.", 3, [{"misplace": _unshifted}]
     )
     yield Mistake(
         "Your numbers pass through float32, and lose their last digits.",
@@ -315,4 +320,4 @@ def _other_operations(contract: Contract) -> Iterator[Mistake]:
     yield Mistake(
         "Your numbers pass through float16, and lose digits.", 6, [{"through": np.float16}]
     )
-    yield Mistake("You round down, as // does.", 6, [{"stored": lambda out: np.floor(out * 1.0)}])
+    yield Mistake("You round down, as // does.", 6, [{"stored": lambda out: out // 1}])

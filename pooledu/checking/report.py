@@ -5,7 +5,7 @@ from typing import Any
 
 from pooledu.checking import evidence
 from pooledu.checking.case import Answer
-from pooledu.checking.contract import name_of
+from pooledu.checking.contract import name_of, near_misses
 from pooledu.checking.judging import Candidate, Trial
 from pooledu.drawing import sheet
 from pooledu.drawing.scene import listed
@@ -38,10 +38,12 @@ class CheckReport:
         self.got: Any = None
         self.snippet: Any = None
         self._failure, name = failure, name_of(candidate.fn)
-        scope = sheet.paragraph(evidence.scope(candidate.contract), "Searched")
+        scope = [sheet.paragraph(evidence.scope(candidate.contract), "Searched")]
+        for theirs, ours in near_misses(candidate.fn).items():
+            scope.append(sheet.paragraph(f"To have {theirs} varied, call it {ours}.", "Note"))
         if failure is None:
             verdict = sheet.paragraph(f"{name} is right on all {self.calls:,} calls.", "Passed")
-            self._sheet = sheet.Sheet([verdict, scope])
+            self._sheet = sheet.Sheet([verdict, *scope])
             return
 
         inputs = {name: array.copy() for name, array in failure.case.inputs.items()}
@@ -57,7 +59,9 @@ class CheckReport:
             *evidence.blocks(failure),
             sheet.source(self.snippet, folded_as="To reproduce it"),
         ]
-        self._sheet = sheet.Sheet([sheet.paragraph(self._summary, "Failed"), *self._details, scope])
+        self._sheet = sheet.Sheet(
+            [sheet.paragraph(self._summary, "Failed"), *self._details, *scope]
+        )
 
     def raise_if_failed(self) -> None:
         """Raise an ``AssertionError`` that holds the whole report, for use in a test."""

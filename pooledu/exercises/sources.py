@@ -68,7 +68,14 @@ def _steps(code: CodeType) -> Hashable:
         argument = instruction.argval
         if instruction.opcode in dis.hasjrel:
             argument = sum(other.offset < argument for other in kept)
+        if instruction.opname == "KW_NAMES":  # which Python 3.11 does not look up
+            argument = code.co_consts[instruction.arg or 0]
         shown = _steps(argument) if isinstance(argument, CodeType) else repr(argument)
         return instruction.opname.replace("LOAD_METHOD", "LOAD_ATTR"), shown
 
     return tuple(map(step, kept))
+
+
+def mentions(function: Any, name: str) -> bool:
+    """Whether it uses this function, attribute or keyword."""
+    return re.search(rf"\b{name}\\*'", repr(steps(function))) is not None

@@ -53,6 +53,7 @@ class Task:
     slips: Sequence[Slip]
     bug: Edits | None = None  # if given, the stub is the solution with this bug put in
     shown: Sequence[Any] = ()  # functions that the text speaks of
+    without: str = ""  # a function or keyword that would do the whole task
     _asked: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     @property
@@ -140,6 +141,8 @@ class Task:
             return f"Pass the function itself, not its result: check({self.function_name})."
         if hasattr(answer, "forall") != self.cuda:
             return f"This answer should {'' if self.cuda else 'not '}be decorated with @cuda.jit."
+        if self.without and sources.mentions(answer, self.without):
+            return f"Do it without {self.without}."
         wanted, given = (_signature(function) for function in (self.answer, answer))
         try:
             given.bind(*wanted.parameters)

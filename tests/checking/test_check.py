@@ -33,7 +33,7 @@ def right(x, kernel_size):
         (backward(lambda w: np.ones(w.shape) / w.size), {"op": "avg_backward"}),
         (lambda x, kernel_size: pooledu.max_pool(x, kernel_size, 1, "same"),
          {"stride": 1, "padding": "same"}),
-        (lambda x, kernel_size: pooledu.max_pool(x, 3), {"kernel_size": 3}),
+        (lambda x: pooledu.max_pool(x, 3), {"kernel_size": 3}),
         (lambda x, kernel_size: pooledu.max_pool(x, kernel_size, nan_policy="raise"),
          {"nan_policy": "raise"}),
     ],
@@ -135,6 +135,21 @@ def test_other_faults(fn, words):
     report = check(fn)
     assert not report and report.diagnosis
     assert words in repr(report)
+
+
+def test_views():
+    def assumes_row_major(x, kernel_size):
+        return right(x.ravel("K").reshape(x.shape), kernel_size)
+
+    assert check(assumes_row_major) and check(right, views=True)
+    report, printed = check(assumes_row_major, views=True), []
+    exec(report.snippet, {"assumes_row_major": assumes_row_major, "print": printed.append})
+    np.testing.assert_equal(printed, [report.expected, report.got])
+
+
+def test_a_setting_under_another_name_is_pointed_out():
+    report = check(lambda x, kernel_size, pad=0: right(x, kernel_size))
+    assert "To have pad varied, call it padding" in repr(report)
 
 
 def test_not_raising_for_nan():

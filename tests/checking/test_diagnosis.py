@@ -23,6 +23,11 @@ def one_too_few(x, kernel_size, stride):
     return pooledu.max_pool(x, kernel_size, stride)[:-1, :-1]
 
 
+def forgets_to_multiply(x, kernel_size, stride):
+    rows, columns = pooledu.output_shape(x.shape, kernel_size, stride)
+    return pooledu.max_pool(x, kernel_size, 1)[:rows, :columns]
+
+
 def ignores_ceil_mode(x, kernel_size, ceil_mode):
     return pooledu.avg_pool(x, kernel_size)
 
@@ -58,9 +63,11 @@ KNOWN = {
     "tf-nanprop": (looping(scanning(lambda value, best: not value <= best)), {}),
     "ceil-empty-window": (looping(drop=False), {}),
     "last cell": (looping(lambda values: values[-1]), {}),
-    "op='avg'": (looping(lambda values: values.mean(dtype=float)), {}),
+    "op='avg'": (looping(np.mean), {}),
     "You lose the last window": (one_too_few, {}),
     "keras-float64-cast": (through_float32, {"dtypes": "float64"}),
+    "not at o * stride": (forgets_to_multiply, {}),
+    "as // does": (looping(lambda values: values.sum() // values.size), AVG),
     "You ignore ceil_mode": (ignores_ceil_mode, AVG),
     "right if padding counts, as in PyTorch": (padding_with(np.mean), AVG),
     "as in TensorFlow": (looping(np.mean), AVG | {"divisor": "padded"}),
@@ -92,6 +99,12 @@ def test_the_exhibits_themselves():
     assert "Paddle 1.8's divisor" in diagnosis and "ceil-empty-window" in diagnosis
     report = check(lambda x, kernel_size: TENSORFLOW.after(x, kernel_size, kernel_size), "argmax")
     assert "tf-nanprop" in report.diagnosis and "all-minus-inf" in report.diagnosis
+
+
+@pytest.mark.parametrize("change", [np.transpose, np.squeeze])
+def test_right_numbers_in_another_shape(change):
+    report = check(lambda x, kernel_size: change(pooledu.avg_pool(x, kernel_size)), "avg")
+    assert report.diagnosis.startswith(f"The numbers are right, but you {change.__name__}")
 
 
 def nearly_zero_padding(x, kernel_size, stride, padding):

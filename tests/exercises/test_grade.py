@@ -10,6 +10,7 @@ from pooledu import exercises
 
 RIGHT = "def flat_index(row, column, shape):\n    return row * shape[1] + column\n"
 WRONG = RIGHT.replace("[1]", "[0]")
+ANNOTATED = RIGHT.replace("shape)", "shape: Undefined)")
 CHECK = "from pooledu import exercises\nexercises.get('flat-index').check({})\n"
 KERNEL = str(exercises.get("guard-the-kernel").solution())
 
@@ -35,6 +36,8 @@ FILES = {
     "latin.PY": ("# José\n" + RIGHT).encode("cp1252"),
     "wide.py": RIGHT.encode("utf-16"),
     "cells.py": f"# %%\ndef broken(:\n# %%\n{RIGHT}".encode(),
+    "typo.py": f"def broken(:\n{RIGHT}".encode(),
+    "future.py": f"from __future__ import annotations\n{ANNOTATED}".encode(),
     "renamed.py": (WRONG + RIGHT.replace("flat_index", "mine") + CHECK.format("mine")).encode(),
     "changed.py": (RIGHT + CHECK.format("flat_index") + WRONG).encode(),
     "=1+1.py": b"raise ValueError('=HYPERLINK(1)\\n\\x00,\"')",
@@ -62,8 +65,8 @@ def rows(tmp_path_factory):
     for name, data in FILES.items():
         (folder / name).write_bytes(data)
     run = grade(folder, *FILES, "absent.py")
-    assert (run.returncode, "14/14" in run.stderr) == (0, True), run.stderr
-    assert "5 did not finish" in run.stdout
+    assert (run.returncode, "16/16" in run.stderr) == (0, True), run.stderr
+    assert "6 did not finish" in run.stdout
     after = {path.name: path.read_bytes() for path in folder.iterdir()}
     assert after.pop("grades.csv").startswith(b"\xef\xbb\xbf")
     assert after == FILES
@@ -78,6 +81,8 @@ def rows(tmp_path_factory):
         ("latin.PY", "finished", "passed", ""),
         ("wide.py", "finished", "passed", ""),
         ("cells.py", "finished", "passed", "cell 1: SyntaxError"),
+        ("typo.py", "unreadable", "not reached", "line 1"),
+        ("future.py", "finished", "passed", ""),
         ("renamed.py", "finished", "passed", ""),
         ("changed.py", "finished", "failed", ""),
         ("'=1+1.py", "finished", "not attempted", "the script, line 1: ValueError: =HYPERLINK"),

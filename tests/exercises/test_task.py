@@ -7,6 +7,14 @@ from pooledu import exercises
 from pooledu.exercises import sources
 
 
+def maxima(x, kernel_size, stride):
+    return np.lib.stride_tricks.sliding_window_view(x, kernel_size)[::stride].max(1)
+
+
+def real(batch, lengths):
+    return np.arange(batch.shape[1]) < lengths[:, None]
+
+
 def test_hints_come_one_more_at_a_time():
     task = exercises.get("average-a-plane")
     assert [task.hint().count("Hint") for _ in range(4)] == [1, 2, 3, 3]
@@ -36,6 +44,21 @@ def test_an_unknown_name():
         ("flat-index", lambda row, column, shape: 1 // row, "ZeroDivisionError"),
         ("flat-index", lambda row, column, shape: print(row), "It returned None"),
         ("guard-the-kernel", lambda x, out: x, "should be decorated with @cuda.jit"),
+        ("average-without-nan", lambda x, k: pooledu.avg_pool(x, k, nan_policy="omit"), "without"),
+        ("pool-a-row", lambda x, k, s: pooledu.max_pool(x, k, s), "without max_pool"),
+        ("pool-a-row", lambda x, k, s: maxima(x, k, s).astype("f4"), "should be int16"),
+        (
+            "one-window-fits-all",
+            lambda b, n: (b + np.where(real(b, n), 0, -np.inf)).max(1),
+            "wrong",
+        ),
+        ("one-window-fits-all", lambda b, n: np.where(real(b, n), b, -1e9).max(1), "wrong"),
+        (
+            "blind-comparison",
+            lambda a, b: a.shape == b.shape and np.allclose(a, b, 1e-5, 1e-3, True),
+            "True",
+        ),
+        ("cast-a-tie", [1 + 1e-12, 1], "1.000000000001"),
         ("beat-the-ramp", "abc", "Give a 1-D list"),
         ("beat-the-ramp", [], "cannot be pooled"),
         ("pad-a-maximum", lambda a, k, s, p: pooledu.max_pool(np.pad(a, p), k, s), "with zeros"),
@@ -49,7 +72,7 @@ def test_a_fault_is_reported_and_not_raised(name, answer, words):
 
 def test_other_right_answers_pass():
     assert exercises.get("beat-the-ramp").check([0, 1, 1, 0])
-    assert exercises.get("pool-a-row").check(lambda row, k, s, spare=0: pooledu.max_pool(row, k, s))
+    assert exercises.get("pool-a-row").check(lambda row, k, s, spare=0: maxima(row, k, s))
 
     @cuda.jit
     def with_shuffles(row, result):
@@ -65,6 +88,14 @@ def test_other_right_answers_pass():
             result[0] = max(halves[0], halves[1])
 
     assert exercises.get("fold-a-block").check(with_shuffles)
+
+    @cuda.jit
+    def in_place(x, out):
+        for o in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+            out[o] = x[2 * o] / 2
+            out[o] += x[2 * o + 1] / 2
+
+    assert exercises.get("any-grid").check(in_place)
 
 
 def test_a_right_answer_with_a_race_fails_and_is_drawn():

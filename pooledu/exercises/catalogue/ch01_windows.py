@@ -21,7 +21,8 @@ POOL_A_ROW = Task(
     text="""Max-pool the 1-D array `x`, and return an array of the same dtype. A window
     that does not fit is left out. About two lines.""",
     answer=pool_row,
-    grader=Checked("stride", layouts="W", nan_policy=None),
+    grader=Checked("stride", layouts="W", dtypes=["float32", "int16"], nan_policy=None),
+    without="max_pool",
     hints=[
         "List where the windows start. Then take a slice at each start.",
         "The last start that fits is `len(x) - kernel_size`, and `range` stops short of its end.",
@@ -61,7 +62,8 @@ AVERAGE_A_PLANE = Task(
     text="""Average-pool the 2-D array `x` with square windows, and keep its dtype. It may
     be wider than it is high, or higher than it is wide.""",
     answer=average_plane,
-    grader=Checked("stride", op="avg", nan_policy=None),
+    grader=Checked("stride", op="avg", dtypes=["float32", "float64"], nan_policy=None),
+    without="avg_pool",
     hints=[
         "Work out the output's shape first, one axis at a time. Then loop over the outputs.",
         "An axis of `size` cells has `(size - kernel_size) // stride + 1` windows.",

@@ -157,6 +157,7 @@ UNPOOL = Task(
     text="""Write `max_unpool` for one plane: put each value back at its index, in an array
     of this shape that is 0 elsewhere. The windows may have overlapped.""",
     answer=unpool,
+    without="max_unpool",
     grader=Matches(
         lambda values, indices, shape: pooledu.max_unpool(values, indices, shape),
         pooled_planes,

@@ -57,8 +57,9 @@ AVERAGE_WITHOUT_NAN = Task(
     level="core",
     text="""Average the 2-D array `x`, leaving out its NaNs, as `nan_policy="omit"` does. Use
     `pooledu.avg_pool`, but not that argument. A window of only NaN gives NaN, and
-    infinities count as values.""",
+    infinities count as values. Keep the dtype.""",
     answer=average_known,
+    without="nan_policy",
     grader=Checked(op="avg", nan_policy="omit"),
     hints=[
         "A cell that is left out must leave both the sum and the count.",
@@ -76,6 +77,11 @@ AVERAGE_WITHOUT_NAN = Task(
             "multiplies by the mask",
             {"np.where(known, x, 0)": "x * known"},
             "NaN gets through. If you multiply by a mask: NaN times 0 is NaN. Use np.where.",
+        ),
+        Slip(
+            "uses nan_to_num",
+            {"np.where(known, x, 0)": "np.nan_to_num(x)"},
+            "The infinities come out finite. np.nan_to_num changes them too.",
         ),
         Slip(
             "drops infinity too",

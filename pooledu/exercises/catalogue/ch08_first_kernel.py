@@ -66,9 +66,7 @@ def any_launch() -> Iterator[Run]:
         (61, 3, 2),
     ]:
         expected = pooledu.avg_pool(x := signed(size), 2)
-        share = {
-            "global reads by one thread": 2 * blocks_for(expected.size, grid * block)
-        }
+        share = {"outputs for one thread": blocks_for(expected.size, grid * block)}
         yield Run(grid, block, {"x": x}, expected, share)
 
 

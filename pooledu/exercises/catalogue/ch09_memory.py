@@ -237,6 +237,8 @@ def rows_of_a_block() -> Iterator[Run]:
         x = signed(size) - 10
         x[winner] = -1
         yield Run(1, 64, {"x": x}, x.max(keepdims=True), budget)
+    masked = np.full(3, -np.inf, np.float32)
+    yield Run(1, 64, {"x": masked}, masked[:1], budget)
 
 
 FOLD_A_BLOCK = Task(

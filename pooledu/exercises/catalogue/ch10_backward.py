@@ -30,8 +30,7 @@ def scatter_back(grad: np.ndarray, indices: np.ndarray, dx: np.ndarray) -> None:
 def scatters() -> Iterator[Run]:
     for x in ROWS:
         inputs, dx = winners(x, stride=1)
-        budget = {"global reads by one thread": 5}
-        yield Run(blocks_for(x.size - 2, 4), 4, inputs, dx, budget, zeroed=True)
+        yield Run(blocks_for(x.size - 2, 4), 4, inputs, dx, zeroed=True)
 
 
 ATOMIC = "cuda.atomic.add(dx, indices[o], grad[o])"

@@ -14,7 +14,13 @@ def sentence_maxima(batch: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 def batches() -> list[tuple[np.ndarray, np.ndarray]]:
     small = np.array([[3, 1, 9], [-2, -5, 4]], np.float32)
-    return [(small, np.array([3, 2])), (signed(4, 6), np.array([1, 6, 3, 2]))]
+    awkward = np.array(
+        [[-1e30, np.nan, 0], [1, 2, np.inf], [-np.inf, 5, 5]], np.float32
+    )
+    lengths = [[3, 2], [1, 6, 3, 2], [1, 2, 1]]
+    return list(
+        zip([small, signed(4, 6), awkward], map(np.array, lengths), strict=True)
+    )
 
 
 ONE_WINDOW_FITS_ALL = Task(
@@ -22,8 +28,8 @@ ONE_WINDOW_FITS_ALL = Task(
     chapter=13,
     level="core",
     text="""Do without the new op. Each row of `batch` is a sentence, of which only the first
-    `lengths[row]` cells are real: the rest hold anything. Return each sentence's maximum,
-    from one pooling whose window is the whole row.""",
+    `lengths[row]` cells are real: the rest hold anything. Return a 1-D array of the sentences'
+    maxima, from one pooling whose window is the whole row. Leave `batch` as it is.""",
     answer=sentence_maxima,
     grader=Matches(
         lambda batch, lengths: [

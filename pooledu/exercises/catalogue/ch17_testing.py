@@ -18,6 +18,7 @@ def agree(got: np.ndarray, expected: np.ndarray) -> bool:
 
 def pairs() -> list[tuple[np.ndarray, ...]]:
     rows = [[1], [1.0001], [1.01], [np.nan], [np.inf], [-np.inf], [1, 1], [1, np.nan]]
+    rows += [[0], [1000], [1000.005], [np.finfo(float).max]]
     return list(itertools.product(map(np.array, rows), repeat=2))
 
 
@@ -175,6 +176,7 @@ WRITE_THE_TEST = Task(
     whether it is. You will be given one function that is right, and seven that are not.
     Compare with `pooledu.max_pool`, and do without `pooledu.check`.""",
     answer=is_right,
+    without="check",
     grader=Matches(lambda pool: pool.__doc__.endswith("is right"), candidates),
     hints=[
         "Vary three things: the settings, the shape and the values.",

@@ -101,7 +101,9 @@ class Checked(Grader):
         report = check(self._as_the_stub(answer), self.op, **self.options)
         if report.passed:
             return Verdict(True, f"It is right on all {report.calls:,} calls.")
-        return Verdict(False, report._summary, report._details)
+        renamed = not set(self.settings) <= set(inspect.signature(answer).parameters)
+        # The snippet comes last, and calls by keyword.
+        return Verdict(False, report._summary, report._details[: -1 if renamed else None])
 
     def behaviour(self, answer: Any) -> Hashable:
         fn = self._as_the_stub(answer)

@@ -33,13 +33,16 @@ class Exposes(Grader):
         x = self._input(answer)
         if isinstance(x, Verdict):
             return x
-        missed, answers = self._missed(x), {"input": x, self.reference: self.right(x)}
+        missed, answers = self._missed(x), {self.reference: self.right(x)}
         answers |= {name: self.suspects[name](x) for name in missed or self.suspects}
         table = side_by_side({name: {"": np.asarray(a)} for name, a in answers.items()}, False)
+        typed = sheet.code(
+            f"x = {np.array2string(x, separator=', ', floatmode='unique', precision=17)}"
+        )
         if missed:
             summary = f"On this input, {self.agrees.format(listed(missed))}."
-            return Verdict(False, summary, [table])
-        return Verdict(True, "That input tells them apart.", [table])
+            return Verdict(False, summary, [typed, table])
+        return Verdict(True, "That input tells them apart.", [typed, table])
 
     def _input(self, answer: Any) -> np.ndarray | Verdict:
         result = attempt(answer) if callable(answer) else answer

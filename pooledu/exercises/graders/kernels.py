@@ -31,9 +31,18 @@ def _busiest_thread(report: Report) -> int:
     return max(reads.values(), default=0)
 
 
+def _most_outputs(report: Report) -> int:
+    arrays = _global(report)
+    writes = {
+        (a.thread, a.cell) for a in report.accesses if a.array in arrays and a.action != "read"
+    }
+    return max(Counter(thread for thread, _ in writes).values(), default=0)
+
+
 MEASURES: dict[str, Callable[[Report], int]] = {
     "global reads": lambda report: sum(t.reads for t in _global(report).values()),
     "global reads by one thread": _busiest_thread,
+    "outputs for one thread": _most_outputs,
     "sectors": lambda report: sum(t.sectors for t in _global(report).values()),
     "atomics": lambda report: sum(access.action == "atomic" for access in report.accesses),
     "shared arrays": lambda report: sum(t.space == "shared" for t in report.traffic.values()),

@@ -1,6 +1,7 @@
 """Run one submission in this process, and report each grade as soon as it is known."""
 
 import ast
+import codeop
 import json
 import sys
 from pathlib import Path
@@ -34,6 +35,7 @@ class Student:
     def __init__(self, journal: Path) -> None:
         self.journal = journal
         self.checked: dict[str, Any] = {}  # the last answer to each exercise
+        self.compile: Any = codeop.Compile()  # it remembers imports from __future__
         task_module.listeners.append(self.record)
 
     def report(self, **entry: str) -> None:
@@ -45,19 +47,24 @@ class Student:
             self.checked[task.name] = answer
             self.report(exercise=task.name, grade=feedback.status)
 
-    def run(self, shell: Shell, place: str, source: str) -> None:
-        """One statement at a time, so that a failed import costs nothing else in its cell."""
+    def run(self, shell: Shell, place: str, source: str) -> bool:
+        """One statement at a time, so that a failed import costs nothing else in its cell.
+
+        False if it could not be read at all.
+        """
         self.report(at=place)
         try:
             statements = ast.parse(shell.transform_cell(source), place).body
         except (SyntaxError, ValueError) as error:
-            return self.report(error=f"{place}: {type(error).__name__}: {error}")
+            self.report(error=f"{place}: {type(error).__name__}: {error}")
+            return False
         for statement in statements:
             try:
-                exec(compile(ast.Module([statement], []), place, "exec"), shell.user_ns)
+                exec(self.compile(ast.Module([statement], []), place, "exec"), shell.user_ns)
             except (Exception, SystemExit) as error:
                 where = f"{place}, line {statement.lineno}"
                 self.report(error=f"{where}: {type(error).__name__}: {error}")
+        return True
 
     def grade_the_rest(self, namespace: dict[str, Any], names: list[str]) -> None:
         """Answers under their stubs' names that were never checked, or have changed since."""
@@ -80,7 +87,6 @@ def main(submission: str, journal: str, *names: str) -> None:
     shell = Shell.instance()
     shell.user_ns["__file__"] = submission
     with shell.builtin_trap:
-        for place, source in cells.items():
-            student.run(shell, place, source)
+        read = [student.run(shell, place, source) for place, source in cells.items()]
         student.grade_the_rest(shell.user_ns, list(names))
-    student.report(status="finished")
+    student.report(status="unreadable" if read and not any(read) else "finished")
