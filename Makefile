@@ -10,7 +10,7 @@ ifeq ($(filter 12 13,$(TOOLKIT)),)
 $(error CUDA=$(CUDA) is not 12 or 13. nvidia-smi shows which you have)
 endif
 
-.PHONY: book test lab refresh lint test-cuda test-gpu record-compiled
+.PHONY: book test lab refresh lint test-cuda test-gpu record-compiled bench
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
@@ -45,6 +45,12 @@ test-gpu: $(CUDA_ENV)/installed
 
 record-compiled: $(CUDA_ENV)/installed
 	$(CUDA_ENV)/bin/python -m tests.compiled.record
+
+bench: .venv-peers/installed
+	.venv-peers/bin/python -m pooledu bench $(OPTIONS)
+
+.venv-peers/installed: pyproject.toml
+	$(call install,--editable . torch==2.13.0 onnx onnxruntime tensorflow scipy)
 
 .venv/installed: requirements.txt pyproject.toml
 	$(call install,--requirement requirements.txt)

@@ -13,13 +13,23 @@ def main() -> int:
     doctor = commands.add_parser("doctor", help="print versions, and whether kernels run on a GPU")
     doctor.set_defaults(module="doctor")
 
-    bench = commands.add_parser("bench", help="run a benchmark")
-    which = bench.add_mutually_exclusive_group(required=True)
+    bench = commands.add_parser(
+        "bench",
+        help="run a benchmark",
+        argument_default=argparse.SUPPRESS,
+        description="By default, time the Numba backend beside the frameworks that are installed.",
+    )
+    which = bench.add_mutually_exclusive_group()
     for flag, module, text in [
         ("--gpu", "bench.on_gpu", "check and time the ladder of kernels on a GPU"),
         ("--trace", "bench.of_trace", "time gpu.trace against Numba's simulator"),
     ]:
         which.add_argument(flag, dest="module", action="store_const", const=module, help=text)
+    bench.set_defaults(module="bench.on_cpu")
+    add = bench.add_argument
+    add("--only", nargs="+", metavar="WORD", help="only cases with all of these words, such as VGG")
+    add("--json", dest="record", type=Path, metavar="FILE", help="also write the times here")
+    add("--chart", type=Path, metavar="FILE", help="also draw them, as .png, .svg or .pdf")
 
     grade = commands.add_parser(
         "grade",
@@ -36,7 +46,10 @@ def main() -> int:
     add("--exercises", nargs="+", metavar="NAME", help="grade only these; default: all")
 
     options = vars(parser.parse_args())
-    return importlib.import_module(f"pooledu.{options.pop('module')}").main(**options)
+    module = options.pop("module")
+    if options and module in ("bench.on_gpu", "bench.of_trace"):
+        bench.error("--only, --json and --chart are for the CPU benchmark alone")
+    return importlib.import_module(f"pooledu.{module}").main(**options)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ Padding = tuple[int, int] | str  # (before, after), "same_upper" or "same_lower"
 Divisor = str | int  # "input", "padded", "kernel" or a fixed number
 
 LARGEST_POSITION = 2**62  # so that positions, and sums of two, fit in int64
+# A float32 sum loses about a digit for every tenfold growth, so longer ones are done in float64.
+LONGEST_FLOAT32_SUM = 1024
 
 
 def ceil_div(a: Any, b: int) -> Any:
@@ -47,7 +49,7 @@ class Axis:
         """How many cells a window stretches over, gaps included."""
         return (self.kernel - 1) * self.dilation + 1
 
-    @property
+    @functools.cached_property
     def count(self) -> int:
         """How many windows there are: the output size."""
         room = self.before + self.size + self.after - self.span
@@ -164,8 +166,21 @@ class Windows:
         """Every window's divisor with nothing omitted, in the shape of the output."""
         if isinstance(self.rule, int):
             return np.full(self.output_shape, self.rule, dtype)
-        counts = [a.divisor(np.arange(a.count), self.rule).astype(dtype) for a in self.axes]
-        return functools.reduce(np.multiply.outer, counts)
+        return functools.reduce(np.multiply.outer, (c.astype(dtype) for c in self._counts))
+
+    @functools.cached_property
+    def _counts(self) -> list[NDArray[np.int64]]:
+        return [axis.divisor(np.arange(axis.count), str(self.rule)) for axis in self.axes]
+
+    @functools.cached_property
+    def longest_sum(self) -> int:
+        """At most how many terms a window has, or a cell's gradient."""
+        return math.prod(min(a.kernel, max(a.size, a.count)) for a in self.axes)
+
+    def sum_type(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        """The type in which to add up values of `dtype`."""
+        short = self.longest_sum <= LONGEST_FLOAT32_SUM and dtype.kind == "f"
+        return np.promote_types(dtype, np.float32 if short else np.float64)
 
     def in_3d(self) -> "Windows":
         """The same windows on a volume, so that one compiled kernel serves 1-D, 2-D and 3-D."""

@@ -1,10 +1,13 @@
 """The benchmarks' logic. Their figures are not tested, and the GPU here is pretend."""
 
+import json
+
+import numpy as np
 import pytest
 
 from pooledu.backends.ladder import strips
 from pooledu.backends.ladder.plans import Window
-from pooledu.bench import of_trace, on_gpu
+from pooledu.bench import cpu_contests, of_trace, on_cpu, on_gpu, peers, results, streaming, timing
 from pooledu.bench.layers import Layer
 from pooledu.gpu import device
 
@@ -20,7 +23,7 @@ SMALL = [
 def bench(pretend_gpu, monkeypatch, capsys):
     """Every call takes a nanosecond, so that GB/s is the number of bytes."""
     monkeypatch.setattr(device, "seconds_each", lambda run, repeats: 1e-9)
-    monkeypatch.setattr("pooledu.bench.contests._torch", lambda: None)
+    monkeypatch.setattr("pooledu.bench.gpu_contests._torch", lambda: None)
     return lambda layers: (on_gpu.main(layers, cells=256), capsys.readouterr().out)
 
 
@@ -54,3 +57,71 @@ def test_the_trace_benchmark_runs_both_engines(capsys):
         "coalesced",
         "tiled",
     ]
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """One small layer, and peers that are NumPy in disguise."""
+
+    def peer(error):
+        def enter(call):
+            case = cpu_contests.Case(call.layer, call.step, 1, "NHWC" if call.last else "NCHW")
+            run = cpu_contests.ours(case, call.x + error, call.grad + error, "numpy")
+            return peers.Peer(run, run)
+
+        return enter
+
+    monkeypatch.setattr(cpu_contests, "PEERS", {"PyTorch": peer(0), "TensorFlow": peer(1)})
+    monkeypatch.setattr(cpu_contests.cases, "__defaults__", (512,))
+    monkeypatch.setattr(on_cpu, "CPU_LAYERS", SMALL[:1])
+    monkeypatch.setattr(peers, "installed", lambda name: None)
+    times = {"pooledu": 1e-3, "PyTorch": 3e-3, "TensorFlow": 2e-3, "streaming": 5e-4}
+    monkeypatch.setattr(timing, "race", lambda entrants, rounds: {n: times[n] for n in entrants})
+
+
+def test_the_cpu_benchmark_checks_then_rates_and_records(quick, capsys, tmp_path):
+    assert on_cpu.main(["overlapping"], tmp_path / "run.json", tmp_path / "run.png") == 0
+    text, run = capsys.readouterr().out, json.loads((tmp_path / "run.json").read_text("utf-8"))
+    assert len(run["cases"]) == 12 and (tmp_path / "run.png").read_bytes()[1:4] == b"PNG"
+    row = [cell.strip() for cell in results.table(run, "forward").splitlines()[2].split("|")]
+    assert row[2:-1] == ["1", "NCHW", "1,000", "3.00×", "wrong", "50%"]
+    assert "3.00×, at worst 3.00×; 0 of 4 slower" in text
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["--only", "LeNet"], "No case has"),
+        (["--json", "no/such/folder.json"], "folder that exists"),
+        (["--chart", "chart.doc"], "must end in"),
+        (["--gpu", "--only", "VGG"], "CPU benchmark alone"),
+    ],
+)
+def test_a_bad_option_is_refused_before_any_timing(python, args, words):
+    run = python("-m", "pooledu", "bench", *args)
+    assert run.returncode == 2 and words in run.stderr
+
+
+@pytest.mark.parametrize(("cells", "outputs"), [(40_003, 9_001), (5, 70_000), (4_100, 4_100)])
+def test_streaming_reads_every_cell_and_writes_every_output(monkeypatch, cells, outputs):
+    monkeypatch.setattr(streaming.recycling, "empty", lambda shape, t: np.full(shape, -1, t))
+    x = np.zeros(cells, np.float32)
+    assert not streaming.stream([x], [4 * outputs])[0].any()
+    for cell in (0, cells // 2, cells - 1):
+        x[:], x[cell] = 0, 1
+        assert streaming.stream([x], [4 * 2**18])[0].any()
+
+
+def test_entrants_take_turns_and_their_first_call_is_not_timed(monkeypatch):
+    clock, order = [0.0], []
+    monkeypatch.setattr(timing.time, "perf_counter", lambda: clock[0])
+
+    def entrant(name, seconds):
+        def call():
+            clock[0] += seconds if order[-1:] == [name] else 100
+            order.append(name)
+
+        return call
+
+    assert timing.race({"a": entrant("a", 1), "b": entrant("b", 2)}, 2) == {"a": 1, "b": 2}
+    assert "".join(order) == "aabbaabb"

@@ -1,9 +1,12 @@
 """The same five functions, four times. They are here to be read, and are free to change.
 
 Each gets checked arguments: `x` as (N, C, *pooled axes), its `Windows`, and the arrays to fill.
-Sums are done in the dtype of the array that receives them.
+Sums are done in the dtype of the array that receives them, unless the backend says that it
+`ROUNDS_ITS_OWN_SUMS`, which saves an array of float64 when they are long. A forward function
+may return a way to repeat its call on flat arrays: see `ops.shortcuts`.
 """
 
+import functools
 import importlib
 from types import ModuleType
 
@@ -31,4 +34,9 @@ def load(name: str, x: memory.Array, *other_inputs: memory.Array) -> ModuleType:
         raise TypeError(
             f"backend={name!r} has no {too_wide[0]}. Use backend='numpy', or convert to float64."
         )
+    return _module(name)
+
+
+@functools.cache
+def _module(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")

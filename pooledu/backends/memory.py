@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from pooledu.backends import recycling
+
 Array = Any  # a NumPy array, or a Numba device array
 
 
@@ -30,7 +32,7 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, like: Array) -> Array:
     """A new array in the same place as `like`, and on the same stream."""
     if on_device(like):
         return _device_memory().empty(shape, dtype, like.stream)
-    return np.empty(shape, dtype)
+    return recycling.empty(shape, np.dtype(dtype))
 
 
 def _dense_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
@@ -52,12 +54,14 @@ def reshaped(dense: Array, shape: tuple[int, ...]) -> Array:
 
 def rearranged(array: Array, axes: Sequence[int | None]) -> Array:
     """A view with `axes` in this order. None adds an axis of size 1; axes left out have size 1."""
+    if type(array) is np.ndarray and len(axes) == array.ndim and None not in axes:
+        return array.transpose(axes)  # type: ignore[arg-type]
     shape = tuple(1 if axis is None else array.shape[axis] for axis in axes)
     if on_device(array):
         strides = [array.dtype.itemsize if axis is None else array.strides[axis] for axis in axes]
         return _device_memory().view(array, shape, tuple(strides))
     kept = [axis for axis in axes if axis is not None]
-    return np.moveaxis(array, kept, range(len(kept))).reshape(shape)
+    return array.transpose(*kept, *set(range(array.ndim)).difference(kept)).reshape(shape)
 
 
 def in_5d(array: Array, at: int) -> Array:
@@ -72,7 +76,7 @@ def read_only(array: Array) -> Array:
     if on_device(array):
         return array
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -96,6 +100,5 @@ def find_nan(array: Array) -> tuple[int, ...] | None:
         wide = astype(array, np.promote_types(array.dtype, np.float32))
         index = _device_memory().find_nan(in_5d(wide, at=0))
     else:
-        nans = np.isnan(array)
-        index = nans.argmax() if nans.any() else None
+        index = np.isnan(array).argmax() if np.isnan(array.max()) else None  # no mask unless needed
     return None if index is None else tuple(map(int, np.unravel_index(index, array.shape)))

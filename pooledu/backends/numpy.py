@@ -5,8 +5,8 @@ So each axis is pooled on its own, in one array operation per tap of the window.
 padded and no window is copied out, which keeps memory at a few times input plus output.
 """
 
+import functools
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,16 +23,18 @@ def innermost_first(windows: Windows) -> list[tuple[int, Axis]]:
     return list(enumerate(windows.axes, start=2))[::-1]
 
 
-def taps(dim: int, axis: Axis) -> Iterator[tuple[Index, Index]]:
+@functools.lru_cache(maxsize=64)
+def taps(dim: int, axis: Axis) -> list[tuple[Index, Index]]:
     """Pairs (outputs, cells) such that `x[cells]` lines up with `out[outputs]`."""
     others = (slice(None),) * dim
-    for outputs, cells in axis.slices():
-        yield (*others, outputs), (*others, cells)
+    return [((*others, outputs), (*others, cells)) for outputs, cells in axis.slices()]
 
 
 def resized(like: Array, dim: int, size: int, fill: Any, dtype: DTypeLike) -> Array:
     shape = (*like.shape[:dim], size, *like.shape[dim + 1 :])
-    return np.full_like(like, fill, dtype, shape=shape)  # keeps channels last if they were
+    out = np.empty_like(like, dtype, shape=shape)  # keeps channels last if they were
+    out.fill(fill)
+    return out
 
 
 def fold(combine: np.ufunc, out: Array, terms: Array, dim: int) -> None:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from pooledu.backends.ladder.plans import Window
 
+FRAMES = 16  # in a video
+
 
 class Layer(NamedTuple):
     name: str
@@ -11,6 +13,13 @@ class Layer(NamedTuple):
     channels: int
     side: int
     window: Window
+    axes: int = 2
+
+    @property
+    def plane(self) -> tuple[int, ...]:
+        return {1: (self.side,), 2: (self.side, self.side), 3: (FRAMES, self.side, self.side)}[
+            self.axes
+        ]
 
     @property
     def is_global(self) -> bool:
@@ -18,17 +27,27 @@ class Layer(NamedTuple):
 
     def __str__(self) -> str:
         size, stride, _ = self.window
-        return f"{self.name}: {self.op} {size}/{stride} on {self.channels}×{self.side}×{self.side}"
+        shape = "×".join(map(str, (self.channels, *self.plane)))
+        return f"{self.name}: {self.op} {size}/{stride} on {shape}"
 
 
-LAYERS = (
+IMAGE_LAYERS = (
     Layer("ResNet stem", "max", 64, 112, Window(3, 2, 1)),
     Layer("VGG", "max", 128, 112, Window(2, 2)),
+    Layer("AlexNet", "max", 96, 55, Window(3, 2)),
     Layer("Inception", "max", 192, 28, Window(3, 1, 1)),
     Layer("YOLO SPPF", "max", 256, 20, Window(5, 1, 2)),
-    Layer("YOLO SPP", "max", 512, 19, Window(13, 1, 6)),
     Layer("Inception", "avg", 256, 35, Window(3, 1, 1)),
     Layer("DenseNet transition", "avg", 128, 56, Window(2, 2)),
     Layer("Global", "avg", 2048, 7, Window(7, 7)),
+)
+CPU_LAYERS = (
+    *IMAGE_LAYERS,
+    Layer("Video", "max", 64, 56, Window(2, 2), axes=3),
+    Layer("Audio", "max", 128, 8000, Window(4, 4), axes=1),
+)
+GPU_LAYERS = (  # the last two are for the tiles and the warp reduction
+    *IMAGE_LAYERS,
+    Layer("YOLO SPP", "max", 512, 19, Window(13, 1, 6)),
     Layer("Global", "max", 256, 56, Window(56, 56)),
 )

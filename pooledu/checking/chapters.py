@@ -8,6 +8,7 @@ TITLES = {
     8: "A first CUDA kernel",
     9: "Memory",
     10: "Backward on a GPU",
+    11: "Speed",
     12: "Keras: a renamed string and a lost digit",
     13: "TensorFlow: a window size that could not change",
     14: "Paddle: what to divide by",

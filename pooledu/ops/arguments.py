@@ -126,6 +126,8 @@ def flag(name: str, value: object) -> bool:
 
 def array(name: str, value: Any) -> memory.Array:
     """An array of real numbers, left where it is: on the host or on a GPU."""
+    if type(value) is np.ndarray and value.dtype.kind in "biuf":
+        return value
     if np.ma.is_masked(value):
         raise TypeError(
             f"{name} has masked cells, which would be pooled as data. "

@@ -1,21 +1,17 @@
 """One checked call: its input, its windows, and what every operator does around its backend."""
 
-import math
-from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from pooledu import backends
 from pooledu.backends import memory
-from pooledu.ops import arguments
+from pooledu.ops import arguments, shortcuts
 from pooledu.ops.layout import Layout, Shape
-from pooledu.ops.placement import place_windows
+from pooledu.ops.placement import laid_out
 from pooledu.windows import Windows
-
-# A float32 sum loses about a digit for every tenfold growth, so longer ones are done in float64.
-LONGEST_FLOAT32_SUM = 1024
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -28,11 +24,11 @@ def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(dtype, np.float32) if dtype.kind == "f" else dtype.newbyteorder("=")
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     x: memory.Array
     layout: Layout
     windows: Windows
+    output_shape: Shape
     nan_policy: str
     backend: str
 
@@ -40,24 +36,12 @@ class Job:
     def checked(cls, x: Any, layout: object, nan_policy: str, backend: str, *window: Any) -> "Job":
         """Check the shared arguments. `window` holds those of `place_windows`, in its order."""
         x = arguments.array("x", x)
-        axes = Layout.of("x", x.shape, layout)
         return cls(
             x,
-            axes,
-            place_windows(x.shape, axes, *window),
-            arguments.choice("nan_policy", nan_policy, ["propagate", "omit", "raise"]),
-            arguments.choice("backend", backend, ["auto", *backends.NAMES]),
+            *laid_out(x.shape, layout, *window),
+            arguments.choice("nan_policy", nan_policy, ("propagate", "omit", "raise")),
+            arguments.choice("backend", backend, ("auto", *backends.NAMES)),
         )
-
-    @property
-    def output_shape(self) -> Shape:
-        return self.layout.with_plane(self.x.shape, self.windows.output_shape)
-
-    def sum_type(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
-        """The type in which to add up values of `dtype`."""
-        terms = math.prod(min(a.kernel, max(a.size, a.count)) for a in self.windows.axes)
-        at_least = np.float32 if terms <= LONGEST_FLOAT32_SUM else np.float64
-        return np.promote_types(float_type(dtype), at_least)
 
     def checked_grad(self, grad: Any) -> memory.Array:
         grad = arguments.array("grad", grad)
@@ -72,29 +56,35 @@ class Job:
 
     def forward(self, name: str, *dtypes: DTypeLike) -> list[memory.Array]:
         """Call the backend's function `name`, to fill one new output for each of `dtypes`."""
-        function, x = self._start(name)
+        backend, x = self._start()
+        if name == "avg_pool" and not hasattr(backend, "ROUNDS_ITS_OWN_SUMS"):
+            dtypes = (self.windows.sum_type(x.dtype),)
         outputs = [memory.empty(self.output_shape, dtype, like=x) for dtype in dtypes]
+        omit_nan, planes = self.nan_policy == "omit", map(self.layout.planes, outputs)
         with np.errstate(all="ignore"):  # inf - inf and overflow have answers; they are no faults
-            function(x, self.windows, self.nan_policy == "omit", *map(self.layout.planes, outputs))
+            again = getattr(backend, name)(x, self.windows, omit_nan, *planes)
+        as_given = again and x.dtype == self.x.dtype and self.nan_policy == "propagate"
+        shortcuts.offered.set(again if as_given else None)
         return outputs
 
     def backward(self, name: str, grad: memory.Array, *options: str) -> memory.Array:
         """Call the backend's function `name`, to fill a new gradient with the shape of x."""
-        function, x = self._start(name, grad)
-        dx = memory.empty(self.x.shape, self.sum_type(grad.dtype), like=x)
+        backend, x = self._start(grad)
+        function = getattr(backend, name)
+        dx = memory.empty(self.x.shape, self.windows.sum_type(grad.dtype), like=x)
         grads, omit_nan = self._as_input(grad, dx.dtype), self.nan_policy == "omit"
         with np.errstate(all="ignore"):
             function(grads, x, self.windows, omit_nan, *options, self.layout.planes(dx))
         return memory.astype(dx, float_type(grad.dtype))
 
-    def _start(self, name: str, *other_inputs: memory.Array) -> tuple[Any, memory.Array]:
+    def _start(self, *other_inputs: memory.Array) -> tuple[ModuleType, memory.Array]:
         backend = backends.load(self.backend, self.x, *other_inputs)
         if self.nan_policy == "raise" and (cell := memory.find_nan(self.x)) is not None:
             raise ValueError(
                 f"x{list(cell)} is NaN, and nan_policy='raise'. "
                 "Use 'propagate' to pass NaN on, or 'omit' to leave it out."
             )
-        return getattr(backend, name), self._as_input(self.x, working_type(self.x.dtype))
+        return backend, self._as_input(self.x, working_type(self.x.dtype))
 
     def _as_input(self, array: memory.Array, dtype: np.dtype[Any]) -> memory.Array:
         return memory.read_only(self.layout.planes(memory.astype(array, dtype)))

@@ -1,5 +1,6 @@
 """Which axis is which. Backends see every array as (N, C, *pooled axes), without a copy."""
 
+import functools
 from dataclasses import dataclass
 
 from pooledu.backends import memory
@@ -47,7 +48,7 @@ class Layout:
             return "must keep D, H and W in that order"
         return None
 
-    @property
+    @functools.cached_property
     def pooled(self) -> str:
         return "".join(letter for letter in self.letters if letter in "DHW")
 
@@ -59,10 +60,13 @@ class Layout:
         resized = dict(zip(self.pooled, plane_shape, strict=True))
         return tuple(resized.get(a, size) for a, size in zip(self.letters, shape, strict=True))
 
+    @functools.cached_property
+    def _as_planes(self) -> list[int | None]:
+        return [self.letters.index(a) if a in self.letters else None for a in "NC" + self.pooled]
+
     def planes(self, array: memory.Array) -> memory.Array:
         """A view of `array` as (N, C, *pooled axes)."""
-        axes = [self.letters.index(a) if a in self.letters else None for a in "NC" + self.pooled]
-        return memory.rearranged(array, axes)
+        return memory.rearranged(array, self._as_planes)
 
     def without_plane(self, array: memory.Array) -> memory.Array:
         """A view of `array` without its pooled axes, each of which has size 1."""

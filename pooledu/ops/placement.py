@@ -1,11 +1,34 @@
 """From the window arguments to a `Windows`, or to an error that gives a setting that would work."""
 
+import functools
 from dataclasses import replace
+from typing import Any
 
 from pooledu.ops import arguments
 from pooledu.ops.arguments import PaddingLike, Sizes
 from pooledu.ops.layout import Layout, Shape
 from pooledu.windows import Axis, Windows, fault, pad
+
+PLAIN = (int, bool, str, type(None))
+
+
+def laid_out(shape: Shape, layout: object, *window: Any) -> tuple[Layout, Windows, Shape]:
+    """The layout, the windows and the output's shape. This takes longer than pooling a small
+    array, so the answer is remembered if the arguments are plain."""
+    plain = all(type(value) in PLAIN or _integers(value) for value in (layout, *window))
+    return (_laid_out if plain else _laid_out.__wrapped__)(shape, layout, *window)
+
+
+def _integers(value: object) -> bool:
+    """Inside a tuple, the cache would take True or 1.0 for 1."""
+    return type(value) is tuple and all(type(each) is int for each in value)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _laid_out(shape: Shape, layout: object, *window: Any) -> tuple[Layout, Windows, Shape]:
+    axes = Layout.of("x", shape, layout)
+    windows = place_windows(shape, axes, *window)
+    return axes, windows, axes.with_plane(shape, windows.output_shape)
 
 
 def place_windows(

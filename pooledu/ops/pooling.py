@@ -11,8 +11,10 @@ from pooledu.ops.arguments import PaddingLike, Sizes
 from pooledu.ops.job import Job, float_type, working_type
 from pooledu.ops.layout import Layout
 from pooledu.ops.placement import place_windows
+from pooledu.ops.shortcuts import remembered
 
 
+@remembered
 def max_pool(
     x: Any,
     kernel_size: Sizes,
@@ -75,6 +77,7 @@ def max_pool_with_argmax(
     return astype(out, job.x.dtype), indices
 
 
+@remembered
 def avg_pool(
     x: Any,
     kernel_size: Sizes,
@@ -103,7 +106,7 @@ def avg_pool(
     """
     window = kernel_size, stride, padding, dilation, ceil_mode, divisor
     job = Job.checked(x, layout, nan_policy, backend, *window)
-    [out] = job.forward("avg_pool", job.sum_type(job.x.dtype))
+    [out] = job.forward("avg_pool", working_type(float_type(job.x.dtype)))
     return astype(out, float_type(job.x.dtype))
 
 
@@ -161,6 +164,7 @@ def avg_pool_backward(
     return job.backward("avg_pool_backward", job.checked_grad(grad))
 
 
+@remembered
 def global_max_pool(
     x: Any,
     *,
@@ -177,6 +181,7 @@ def global_max_pool(
     return _whole_planes(max_pool, x, keepdims, layout, nan_policy=nan_policy, backend=backend)
 
 
+@remembered
 def global_avg_pool(
     x: Any,
     *,
@@ -197,7 +202,7 @@ def _whole_planes(pool: Any, x: Any, keepdims: bool, layout: str | None, **optio
     keepdims = arguments.flag("keepdims", keepdims)
     x = arguments.array("x", x)
     axes = Layout.of("x", x.shape, layout)
-    out = pool(x, axes.plane_shape(x.shape), layout=layout, **options)
+    out = pool.__wrapped__(x, axes.plane_shape(x.shape), layout=layout, **options)
     return out if keepdims else axes.without_plane(out)
 
 

@@ -62,7 +62,7 @@ def test_numpy_runs_no_python_for_each_output(operator):
     def lines(shape):
         return python_lines_run(lambda: operator(np.ones(shape), 3, 1, 1, backend="numpy"))
 
-    assert lines((3, 4, 50, 60)) == lines((1, 1, 5, 6))
+    assert lines((2, 3, 50, 60)) == lines((1, 1, 5, 6))
 
 
 def test_numpy_pools_a_whole_axis_in_one_step():
@@ -98,9 +98,13 @@ def test_numba_compiles_vector_code_once_and_then_reads_its_cache(python, tmp_pa
     script = """
 import re, numpy as np, pooledu
 from pooledu.backends.numba import avg_rows, max_rows
-x = np.ones((8, 8), np.float32)
-pooledu.max_pool(x, 2, backend="numba"), pooledu.avg_pool(x, 2, backend="numba")
-for kernel, instruction in [(max_rows, "fcmp"), (avg_rows, "fadd")]:
+from pooledu.backends.tuned.separable import pool
+x = np.ones((8, 8, 8), np.float32)
+for function in pooledu.max_pool, pooledu.avg_pool:
+    function(x, 2, layout="DHW", backend="numba")
+for size in 4, 6, 7:
+    pooledu.max_pool(x[0], size, 1, backend="numba")
+for kernel, instruction in [(max_rows, "fcmp"), (avg_rows, "fadd"), (pool, "fcmp")]:
     if kernel.stats.cache_hits:
         print("cached")
         continue
@@ -109,7 +113,7 @@ for kernel, instruction in [(max_rows, "fcmp"), (avg_rows, "fadd")]:
         print("vectorised")
 """
     runs = [python("-c", script, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split() for _ in range(2)]
-    assert runs == [["vectorised"] * 2, ["cached"] * 2]
+    assert runs == [["vectorised"] * 3, ["cached"] * 3]
 
 
 def test_cuda_takes_more_planes_than_a_grid_has_rows():

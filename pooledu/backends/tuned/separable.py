@@ -1,0 +1,96 @@
+"""Max and average: fold each row of a strip across, and then fold those results down.
+
+A k × k window then costs 2k steps and not k². In between, the strip is one vector for each row.
+"""
+
+from typing import Any
+
+from pooledu.backends.numba_compiling import compiled, helper
+from pooledu.backends.numba_threads import Work, jobs
+from pooledu.backends.tuned.access import Cells, at, load, prefetch, store
+from pooledu.backends.tuned.folding import (
+    Array,
+    Summing,
+    Taps,
+    combined,
+    fetch_ahead,
+    fold,
+    scratch,
+)
+from pooledu.backends.tuned.tiles import Tiling, tile_of, unpacked
+from pooledu.backends.tuned.vectors import LANES, repeat
+
+
+@helper
+def across(
+    image: Cells, rows: range, start: int, step: int, tiling: Tiling, taps: Taps, neutral: Any,
+    summing: Summing, strip: Cells,
+) -> None:  # fmt: skip
+    for h in rows:
+        row = at(image, h * tiling.pitch)
+        fetch_ahead(row, start, tiling)
+        total = fold(row, start, step, tiling.pitch, taps, neutral, summing)
+        store(at(strip, h * LANES), 0, LANES, total)
+
+
+@helper
+def down(
+    strip: Cells, outputs: range, o: int, stop: int, tiling: Tiling, taps: Taps, neutral: Any,
+    summing: Summing, row_divisors: Cells, column_divisors: Cells, out: Cells,
+) -> None:  # fmt: skip
+    height = tiling.height
+    for oh in outputs:
+        first = at(strip, (height.origin + oh * height.stride) * LANES)
+        total = load(first, 0, LANES, neutral)
+        for tap in range(1, len(taps)):
+            total = combined(total, load(at(first, taps[tap]), 0, LANES, neutral), summing)
+        if summing is not None:
+            total = total / (repeat(row_divisors[oh]) * load(column_divisors, o, stop, neutral))
+        row = at(out, oh * tiling.out_pitch)
+        prefetch(at(row, o + tiling.out_ahead))
+        store(row, o, stop, total)
+
+
+@compiled
+def pool(
+    work: Work, x: Array, packed: Any, row_taps: Taps, column_taps: Taps,
+    neutral: Any, summing: Summing, row_divisors: Array, column_divisors: Array, out: Array,
+) -> None:  # fmt: skip
+    tiling = unpacked(packed)
+    height, width, channels = tiling.height, tiling.width, tiling.channels
+    # The lanes take outputs from a run whose windows are evenly spaced: a row, or one's channels.
+    whole_rows = channels == 1 or width.stride == 1
+    run, step = (tiling.out_pitch, width.stride) if whole_rows else (channels, 1)
+    vectors = scratch(tiling.depth, neutral)
+    for job in jobs(work):
+        n, outputs, top, rows = tile_of(job, tiling)
+        image, result = (
+            at(x, n * height.size * tiling.pitch),
+            at(out, n * height.outputs * tiling.out_pitch),
+        )
+        divisors = at(row_divisors, 0), at(column_divisors, 0)
+        strip = at(vectors, -top * LANES)  # so that row h is vector h
+        for padding in range(top, rows.start), range(rows.stop, top + tiling.depth):
+            for h in padding:
+                store(at(strip, h * LANES), 0, LANES, repeat(neutral))
+        for first in range(0, tiling.out_pitch, run):
+            for o in range(first, first + run, LANES):
+                start = width.origin * channels + first * width.stride + (o - first) * step
+                if step == 1:  # given as a constant, it picks its way of loading once
+                    across(image, rows, start, 1, tiling, column_taps, neutral, summing, strip)
+                elif step == 2:
+                    across(image, rows, start, 2, tiling, column_taps, neutral, summing, strip)
+                else:
+                    across(image, rows, start, step, tiling, column_taps, neutral, summing, strip)
+                down(
+                    strip,
+                    outputs,
+                    o,
+                    first + run,
+                    tiling,
+                    row_taps,
+                    neutral,
+                    summing,
+                    *divisors,
+                    result,
+                )

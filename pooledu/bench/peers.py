@@ -1,0 +1,112 @@
+"""The same call in PyTorch, ONNX Runtime and TensorFlow, each on its own kind of array."""
+
+import functools
+import importlib
+import importlib.util
+import os
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from pooledu.bench.layers import Layer
+from pooledu.bench.timing import Entrant
+
+THREADS = numba.config.NUMBA_NUM_THREADS
+
+
+class Call(NamedTuple):
+    layer: Layer
+    step: str  # "forward", "argmax" or "backward"
+    last: bool  # whether channels are
+    x: np.ndarray
+    grad: np.ndarray
+
+
+class Peer(NamedTuple):
+    run: Entrant
+    answer: Entrant  # the same, in pooledu's layout
+
+
+def _as_it_is(run: Entrant) -> Peer:
+    return Peer(run, run)
+
+
+@functools.cache
+def installed(name: str) -> Any:
+    if importlib.util.find_spec(name) is None:
+        return None
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    module = importlib.import_module(name)
+    if name == "torch":
+        module.set_num_threads(THREADS)
+    if name == "tensorflow":
+        module.config.set_visible_devices([], "GPU")
+        module.config.threading.set_intra_op_parallelism_threads(THREADS)
+    return module
+
+
+def pytorch(call: Call) -> Peer | None:
+    """Backward is given the indices that forward saved. pooledu has to find the winners again."""
+    if not (torch := installed("torch")):
+        return None
+    layer, functional = call.layer, torch.nn.functional
+    x, grad = torch.from_numpy(call.x), torch.from_numpy(call.grad)
+    if call.last:  # PyTorch names channels second, wherever they lie in memory
+        x, grad = x.movedim(-1, 1), grad.movedim(-1, 1)
+    name, settings = f"{layer.op}_pool{layer.axes}d", layer.window._asdict()
+    if layer.is_global:
+        name, settings = f"adaptive_{name}", {"output_size": 1}
+    elif layer.op == "avg":
+        settings["count_include_pad"] = False
+    pool = functools.partial(getattr(functional, name), **settings)
+
+    out = pool(x.requires_grad_()) if call.step == "backward" else None
+    run = {
+        "forward": lambda: pool(x),
+        "argmax": lambda: pool(x, return_indices=True)[1],
+        "backward": lambda: torch.autograd.grad(out, x, grad, retain_graph=True)[0],
+    }[call.step]
+    return Peer(run, lambda: run().movedim(1, -1) if call.last else run())
+
+
+def onnx_runtime(call: Call) -> Peer | None:
+    if call.last or call.step != "forward" or not (installed("onnxruntime") and installed("onnx")):
+        return None
+    runtime, onnx, layer = installed("onnxruntime"), installed("onnx"), call.layer
+    size, stride, padding = ([number] * layer.axes for number in layer.window)
+    name = "Global" * layer.is_global + {"max": "MaxPool", "avg": "AveragePool"}[layer.op]
+    window = (
+        {} if layer.is_global else {"kernel_shape": size, "strides": stride, "pads": padding * 2}
+    )
+    ends = [
+        [onnx.helper.make_tensor_value_info(end, onnx.TensorProto.FLOAT, array.shape)]
+        for end, array in [("x", call.x), ("out", call.grad)]
+    ]
+    graph = onnx.helper.make_graph(
+        [onnx.helper.make_node(name, ["x"], ["out"], **window)], name, *ends
+    )
+    model = onnx.helper.make_model_gen_version(
+        graph, opset_imports=[onnx.helper.make_opsetid("", 19)]
+    )
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    session = runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return _as_it_is(lambda: session.run(None, {"x": call.x})[0])
+
+
+def tensorflow(call: Call) -> Peer | None:
+    if not (call.last and call.step == "forward" and (tf := installed("tensorflow"))):
+        return None
+    layer, x = call.layer, tf.constant(call.x)
+    size, stride, padding = layer.window
+    if layer.is_global:
+        reduce = tf.reduce_max if layer.op == "max" else tf.reduce_mean
+        return _as_it_is(lambda: reduce(x, (1, 2), keepdims=True))
+    pads: Any = "SAME" if stride == 1 else [[0, 0], [padding] * 2, [padding] * 2, [0, 0]]
+    pool = getattr(tf.nn, f"{layer.op}_pool{layer.axes}d")
+    return _as_it_is(lambda: pool(x, size, stride, pads if padding else "VALID"))
+
+
+PEERS = {"PyTorch": pytorch, "ONNX Runtime": onnx_runtime, "TensorFlow": tensorflow}
+MODULES = {"PyTorch": "torch", "ONNX Runtime": "onnxruntime", "TensorFlow": "tensorflow"}

@@ -1,0 +1,84 @@
+"""A run of the CPU benchmark as tables and a chart. Every ratio is of times in that one run."""
+
+import itertools
+from statistics import geometric_mean
+from typing import Any
+
+from pooledu.bench.peers import PEERS
+from pooledu.drawing import markdown
+from pooledu.drawing.charts import ratios_picture
+from pooledu.drawing.picture import Picture
+
+Run = dict[str, Any]
+Case = dict[str, Any]
+
+KEY = (
+    "Under each peer is pooledu's speed as a multiple of that peer's: above 1, pooledu is faster. "
+    "Under Limit is its speed as a share of a loop that only streams the same bytes."
+)
+
+
+def against(case: Case, *rivals: str) -> float | None:
+    """pooledu's speed over that of the fastest of these."""
+    times = [case["seconds"][name] for name in rivals if case["seconds"].get(name)]
+    return min(times) / case["seconds"]["pooledu"] if times and case["seconds"]["pooledu"] else None
+
+
+def table(run: Run, step: str) -> markdown.Text:
+    cases = [case for case in run["cases"] if case["step"] == step]
+    peers = [name for name in PEERS if any(name in case["seconds"] for case in cases)]
+
+    def cell(case: Case, name: str, style: str) -> str:
+        if name in case["seconds"] and case["seconds"][name] is None:
+            return "wrong"
+        value = case["seconds"][name] * 1e6 if name == "pooledu" else against(case, name)
+        return "" if value is None else style.format(value)
+
+    styles = {"pooledu": "{:,.0f}"} | dict.fromkeys(peers, "{:.2f}×") | {"streaming": "{:.0%}"}
+    rows = [
+        [c["layer"], c["batch"], c["layout"], *(cell(c, *style) for style in styles.items())]
+        for c in cases
+    ]
+    return markdown.table([step.capitalize(), "Batch", "Layout", "µs", *peers, "Limit"], rows)
+
+
+def flat(run: Run, step: str) -> list[Case]:
+    """The 2-D cases that have a peer."""
+    cases = (case for case in run["cases"] if case["step"] == step and case["axes"] == 2)
+    return [case for case in cases if against(case, *PEERS)]
+
+
+def summary(run: Run) -> markdown.Text:
+    rows = []
+    for step, large in itertools.product(["forward", "argmax", "backward"], [None, True]):
+        cases = [case for case in flat(run, step) if case["batch"] > 1 or not large]
+        if ratios := [against(case, *PEERS) or 0 for case in cases]:
+            which = f"2-D {step}{', large batches' if large else ''}, against the fastest peer"
+            slower = f"{sum(ratio < 1 for ratio in ratios)} of {len(ratios)} slower"
+            spread = f"{geometric_mean(ratios):.2f}×, at worst {min(ratios):.2f}×; {slower}"
+            rows.append([which, spread])
+    if cases := [case for case in flat(run, "forward") if case["seconds"]["streaming"]]:
+        ratios = [(against(c, *PEERS) or 0) / (against(c, "streaming") or 1) for c in cases]
+        rows.append(
+            ["The streaming loop, against the same forward peers", f"{geometric_mean(ratios):.2f}×"]
+        )
+    halving = [c for c in run["cases"] if (c["step"], c["axes"], c["stride"]) == ("forward", 2, 2)]
+    if shares := [against(case, "streaming") or 0 for case in halving if case["batch"] > 1]:
+        span = f"{min(shares):.0%} to {max(shares):.0%}"
+        rows.append(["Large stride-2 layers, as a share of streaming", span])
+    return markdown.table(["Measure", "Result"], [*rows, *run["limits"].items()], "<")
+
+
+def chart(run: Run) -> Picture:
+    """Against the fastest peer, or where none is installed, against streaming."""
+    cases = [case for case in run["cases"] if case["step"] == run["cases"][0]["step"]]
+    rivals = PEERS if all(against(case, *PEERS) for case in cases) else ["streaming"]
+    rows: dict[str, dict[str, float]] = {}
+    for case in cases:
+        size = "batch 1" if case["batch"] == 1 else "large batch"
+        place = "last" if case["layout"].endswith("C") else "first"
+        if ratio := against(case, *rivals):
+            name = case["layer"].partition(" on ")[0].replace(": ", "\n")
+            rows.setdefault(name, {})[f"channels {place}, {size}"] = ratio
+    rival = "the fastest peer" if rivals is PEERS else "streaming"
+    return ratios_picture(rows, f"{cases[0]['step']} speed, against {rival}")

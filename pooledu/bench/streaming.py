@@ -1,0 +1,43 @@
+"""The speed limit: read an input once and write an output once, with next to no work between."""
+
+from typing import Any
+
+import numpy as np
+
+from pooledu.backends import recycling
+from pooledu.backends.numba_compiling import compiled
+from pooledu.backends.numba_threads import Work, jobs, run
+from pooledu.backends.tuned.access import at, load, prefetch, store
+from pooledu.backends.tuned.vectors import LANES, repeat
+
+PARTS = 4  # read side by side: one core gets more from memory with several streams
+PIECE, AHEAD = 2**12, 1024  # cells
+
+
+@compiled
+def _stream(work: Work, count: int, source: Any, target: Any) -> None:
+    zero, part = np.float32(0), (len(source) - 1) // PARTS + 1
+    reads, writes = (part - 1) // (count * LANES) + 1, (len(target) - 1) // (count * LANES) + 1
+    for job in jobs(work):
+        total, written = repeat(zero), 0
+        for i in range(reads):
+            for p in range(PARTS):
+                cell = p * part + (job * reads + i) * LANES
+                prefetch(at(source, cell + AHEAD // PARTS))
+                total = total + load(at(source, 0), cell, len(source), zero)
+            while written * reads < (i + 1) * writes:
+                cell = (job * writes + written) * LANES
+                prefetch(at(target, cell + AHEAD))
+                store(at(target, 0), cell, len(target), total)
+                written += 1
+
+
+def stream(inputs: list[np.ndarray], output_bytes: list[int]) -> list[np.ndarray]:
+    """Move as many bytes as a call that takes these float32 arrays, into new outputs."""
+    outputs = [recycling.empty((size // 4,), np.dtype(np.float32)) for size in output_bytes]
+    for i in range(max(len(inputs), len(outputs))):
+        source = inputs[i].ravel() if i < len(inputs) else inputs[0].ravel()[:1]
+        target = outputs[i] if i < len(outputs) else outputs[0][:1]
+        cells = max(source.size, target.size)
+        run(_stream, cells // PIECE + 1, cells, cells // PIECE + 1, source, target)
+    return outputs

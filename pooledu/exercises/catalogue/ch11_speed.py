@@ -1,0 +1,128 @@
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+import pooledu
+from pooledu.exercises.catalogue.samples import signed
+from pooledu.exercises.graders.functions import Matches
+from pooledu.exercises.task import Slip, Task
+
+
+class Stopwatch:
+    """A pretend clock, and a call that moves it on."""
+
+    def __init__(self, usual: float, first: float, slow_at: int) -> None:
+        self.__doc__ = f"a call that usually takes {usual} s"
+        self.usual, self.odd, self.now, self.calls = (
+            usual,
+            {0: first, slow_at: 9},
+            0.0,
+            0,
+        )
+
+    def __call__(self) -> None:
+        self.now += self.odd.get(self.calls, self.usual)
+        self.calls += 1
+
+
+def usual_seconds(call: Any) -> float:
+    call()
+    seconds = []
+    for _ in range(5):
+        start = call.now
+        call()
+        seconds.append(call.now - start)
+    return float(np.median(seconds))
+
+
+AN_HONEST_TIMER = Task(
+    name="an-honest-timer",
+    chapter=11,
+    level="warm-up",
+    text="""Return how long `call()` usually takes, by the clock `call.now`. The first call
+    may compile, and the machine may stall during one of the others. Mend the timer.""",
+    answer=usual_seconds,
+    bug={"(call):\n    call()\n": "(call):\n", "np.median": "np.mean"},
+    grader=Matches(
+        lambda call: call.usual,
+        lambda: [
+            (Stopwatch(*s),) for s in itertools.product([0.5, 2], [30], range(1, 6))
+        ],
+    ),
+    hints=[
+        "One slow call drags a mean as far as it likes.",
+        "Leave the first call out, and take the middle one of the rest.",
+    ],
+    why="Disturbances only ever add time, so the median or the minimum is steadier than "
+    "the mean. The first call answers another question: how long it takes to start.",
+    slips=[
+        Slip(
+            "keeps the mean",
+            {"np.median": "np.mean"},
+            "The first call is out, but the stall is still in your average.",
+        ),
+        Slip(
+            "times one call",
+            {"range(5)": "range(1)"},
+            "One call may be the one that stalls. Time several.",
+        ),
+    ],
+)
+
+
+class Rationed:
+    def __init__(self, calls: int) -> None:
+        self.__doc__, self.left = f"np.maximum, for at most {calls} calls", calls
+
+    def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        if not self.left:
+            raise RuntimeError("That is one call of maximum too many.")
+        self.left -= 1
+        return np.maximum(a, b)
+
+
+def sliding_max(x: np.ndarray, kernel_size: int, maximum: Any) -> np.ndarray:
+    covered = 1
+    while covered < kernel_size:
+        shift = min(covered, kernel_size - covered)
+        x = maximum(x[:-shift], x[shift:])
+        covered += shift
+    return x
+
+
+DOUBLE_THE_WINDOW = Task(
+    name="double-the-window",
+    chapter=11,
+    level="hard",
+    text="""Max-pool a row with stride 1, comparing only through `maximum(a, b)`, which takes
+    whole arrays. You may call it ⌈log₂ `kernel_size`⌉ times: five times for a window of 31.""",
+    answer=sliding_max,
+    without="max_pool",
+    grader=Matches(
+        lambda x, kernel_size, maximum: pooledu.max_pool(x, kernel_size, 1),
+        lambda: [
+            (signed(k + 3), k, Rationed(math.ceil(math.log2(k))))
+            for k in (2, 1, 4, 3, 5, 8, 13, 31)
+        ],
+    ),
+    hints=[
+        "Given the maxima of all windows of 4, one call gives those of all windows of 8.",
+        "For 13, take two windows of 8 that overlap. A cell counted twice changes no maximum.",
+    ],
+    why="Each call doubles the window, and the last lets the two halves overlap. That works "
+    "for a maximum and not for a sum. It pays only for windows far larger than a network's.",
+    slips=[
+        Slip(
+            "one tap at a time",
+            {"min(covered, kernel_size - covered)": "1"},
+            "You grow the window by one cell for each call. It can double.",
+        ),
+        Slip(
+            "overshoots",
+            {"min(covered, kernel_size - covered)": "covered"},
+            "You always double, and so overshoot a size that is no power of two.",
+        ),
+    ],
+)
