@@ -12,6 +12,7 @@ parts:
       - file: notebooks/08-first-kernel
       - file: notebooks/09-memory
       - file: notebooks/10-backward
+      - file: notebooks/11-speed
   - caption: Bugs and their fixes
     chapters:
       - file: notebooks/12-keras
@@ -26,5 +27,6 @@ parts:
       - file: book/exercises
       - file: book/kernels
       - file: book/running-on-a-gpu
+      - file: book/speed
       - file: book/api
       - file: book/sources

@@ -9,6 +9,16 @@ import importlib
 from types import ModuleType
 
 from pooledu.checking import CheckReport, check
+from pooledu.ops.adaptive import (
+    adaptive_avg_pool,
+    adaptive_avg_pool_backward,
+    adaptive_max_pool,
+    adaptive_max_pool_backward,
+    adaptive_max_pool_with_argmax,
+)
+from pooledu.ops.family import blur_pool, fractional_max_pool, lp_pool
+from pooledu.ops.fields import receptive_field
+from pooledu.ops.regions import roi_align, roi_pool
 from pooledu.ops.pooling import (
     avg_pool,
     avg_pool_backward,
@@ -25,6 +35,17 @@ __version__ = "0.1.0"
 
 __all__ = [
     "CheckReport",
+    "adaptive_avg_pool",
+    "adaptive_avg_pool_backward",
+    "adaptive_max_pool",
+    "adaptive_max_pool_backward",
+    "adaptive_max_pool_with_argmax",
+    "blur_pool",
+    "fractional_max_pool",
+    "lp_pool",
+    "receptive_field",
+    "roi_align",
+    "roi_pool",
     "avg_pool",
     "avg_pool_backward",
     "check",
@@ -38,7 +59,7 @@ __all__ = [
 ]
 
 # These bring in Numba or Matplotlib, so they wait until someone asks.
-_LOADED_ON_FIRST_USE = ("bugs", "exercises", "gpu", "viz")
+_LOADED_ON_FIRST_USE = ("bugs", "exercises", "frameworks", "gpu", "viz")
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -1,8 +1,8 @@
 """Where the windows are.
 
-Kernel size, stride, padding, dilation and ceil mode only decide which input cells each output
-covers, and what its average divides by. That is worked out here, axis by axis, and nowhere else:
-the backends and the pictures all read the result. Not public: free to change.
+Kernel size, stride, padding, dilation, ceil mode and adaptive sizes only decide which input cells
+each output covers, and what its average divides by. That is worked out here, axis by axis, and
+nowhere else: the backends, pictures and twins all read the result. Not public: free to change.
 """
 
 import functools
@@ -43,6 +43,9 @@ class Axis:
     before: int = 0
     after: int = 0
     ceil_mode: bool = False
+    # For the twins of frameworks that count otherwise. "keep" keeps a last window that starts past
+    # the input, and "truncate" rounds a negative quotient up, as C's division does.
+    quirks: tuple[str, ...] = ()
 
     @property
     def span(self) -> int:
@@ -54,9 +57,10 @@ class Axis:
         """How many windows there are: the output size."""
         room = self.before + self.size + self.after - self.span
         if not self.ceil_mode:
-            return room // self.stride + 1
+            truncated = room < 0 and "truncate" in self.quirks
+            return (ceil_div(room, self.stride) if truncated else room // self.stride) + 1
         last = ceil_div(room, self.stride)
-        return last + 1 if self.start(last) < self.size else last
+        return last + 1 if self.start(last) < self.size or "keep" in self.quirks else last
 
     def start(self, o: Any) -> Any:
         """Where window `o` begins."""
@@ -126,6 +130,61 @@ class Axis:
 
 
 @dataclass(frozen=True)
+class Uneven(Axis):
+    """Windows that no stride describes, so each has its own start and stop. None is padded."""
+
+    starts: tuple[int, ...] = ()
+    stops: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, size: int, starts: Any, stops: Any, dilation: int = 1) -> "Uneven":
+        longest = int(ceil_div(np.max(stops - starts), dilation))
+        edges = {"starts": tuple(starts.tolist()), "stops": tuple(stops.tolist())}
+        return cls(size, longest, 1, dilation, 0, 0, False, (), **edges)
+
+    @functools.cached_property
+    def count(self) -> int:
+        return len(self.starts)
+
+    @functools.cached_property
+    def _edges(self) -> NDArray[np.int64]:
+        return np.array([self.starts, self.stops])
+
+    def start(self, o: Any) -> Any:
+        return self._edges[0, o]
+
+    def bounds(self, o: Any) -> tuple[Any, Any]:
+        return self._edges[0, o], self._edges[1, o]
+
+    def taps(self, o: int) -> range:
+        return self.cells(o)
+
+    def slices(self) -> Iterator[tuple[slice, slice]]:
+        for o, (start, stop) in enumerate(zip(self.starts, self.stops, strict=True)):
+            yield slice(o, o + 1), slice(start, stop, self.dilation)
+
+
+def adaptive_edges(size: int, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Starts and stops of `count` equal shares of the cells, each rounded outwards."""
+    o = np.arange(count)
+    return o * size // count, ceil_div((o + 1) * size, count)
+
+
+def adaptive(size: int, count: int) -> Axis:
+    if size % count == 0:
+        return Axis(size, size // count, size // count)
+    return Uneven.of(size, *adaptive_edges(size, count))
+
+
+def fractional(size: int, kernel: int, count: int, phase: float) -> Axis:
+    """Windows a fractional stride apart. `phase`, from 0 to 1, decides which steps round up."""
+    stride = (size - kernel) / max(count - 1, 1)
+    starts = np.floor((np.arange(count) + phase) * stride).astype(int) - int(phase * stride)
+    starts[-1] = size - kernel
+    return Uneven.of(size, starts, starts + kernel)
+
+
+@dataclass(frozen=True)
 class Windows:
     """The windows on one plane: an `Axis` for each pooled axis, and what an average divides by."""
 
@@ -139,6 +198,11 @@ class Windows:
     @property
     def output_shape(self) -> tuple[int, ...]:
         return tuple(axis.count for axis in self.axes)
+
+    @property
+    def even(self) -> bool:
+        """Whether a kernel size and a stride describe them, as the fast kernels assume."""
+        return not any(isinstance(axis, Uneven) for axis in self.axes)
 
     @property
     def counts_cells(self) -> bool:

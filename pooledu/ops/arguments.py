@@ -1,5 +1,7 @@
 """Turn what the caller wrote into plain values, or say what is wrong with it."""
 
+import math
+import numbers
 import operator
 import reprlib
 from collections.abc import Sequence
@@ -8,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pooledu.backends import memory
+from pooledu.backends import NAMES, memory
 from pooledu.windows import LARGEST_POSITION, Divisor, Padding
 
 Sizes = int | np.integer[Any] | Sequence[int] | NDArray[np.integer[Any]]
@@ -46,6 +48,14 @@ def integer(value: Any, least: int, context: str) -> int:
     if number > LARGEST_POSITION:
         raise ValueError(f"{context} is too large. Use 2**62 or less.")
     return number
+
+
+def positive(name: str, value: Any, finite: bool = True) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{given(name, value)} must be a number.")
+    if not float(value) > 0 or (finite and math.isinf(value)):
+        raise ValueError(f"{given(name, value)} must be above 0{', and finite' * finite}.")
+    return float(value)
 
 
 def _is_integer(value: Any) -> bool:
@@ -140,6 +150,19 @@ def array(name: str, value: Any) -> memory.Array:
             "Pooling takes an array of floats, integers or booleans."
         )
     return result
+
+
+def for_numpy(operator: str, x: Any, backend: str) -> NDArray[Any]:
+    """`x`, for an operator that has only the one backend."""
+    if choice("backend", backend, ["auto", *NAMES]) not in ("auto", "numpy"):
+        raise ValueError(f"backend={backend!r} has no {operator}. Use 'numpy' or 'auto'.")
+    return on_host(operator, "x", x)
+
+
+def on_host(operator: str, name: str, value: Any) -> NDArray[Any]:
+    if memory.on_device(value):
+        raise TypeError(f"{name} is on the GPU, but {operator} runs on the host. Copy it there.")
+    return array(name, value)
 
 
 def _host_array(name: str, value: Any) -> NDArray[Any]:

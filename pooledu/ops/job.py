@@ -24,6 +24,13 @@ def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.promote_types(dtype, np.float32) if dtype.kind == "f" else dtype.newbyteorder("=")
 
 
+def _options(nan_policy: str, backend: str) -> tuple[str, str]:
+    return (
+        arguments.choice("nan_policy", nan_policy, ("propagate", "omit", "raise")),
+        arguments.choice("backend", backend, ("auto", *backends.NAMES)),
+    )
+
+
 class Job(NamedTuple):
     x: memory.Array
     layout: Layout
@@ -36,12 +43,34 @@ class Job(NamedTuple):
     def checked(cls, x: Any, layout: object, nan_policy: str, backend: str, *window: Any) -> "Job":
         """Check the shared arguments. `window` holds those of `place_windows`, in its order."""
         x = arguments.array("x", x)
-        return cls(
-            x,
-            *laid_out(x.shape, layout, *window),
-            arguments.choice("nan_policy", nan_policy, ("propagate", "omit", "raise")),
-            arguments.choice("backend", backend, ("auto", *backends.NAMES)),
-        )
+        return cls(x, *laid_out(x.shape, layout, *window), *_options(nan_policy, backend))
+
+    @classmethod
+    def over(
+        cls, x: memory.Array, layout: Layout, windows: Windows, nan_policy: str, backend: str
+    ) -> "Job":
+        """The same, for windows that have been placed in some other way."""
+        shape = layout.with_plane(x.shape, windows.output_shape)
+        return cls(x, layout, windows, shape, *_options(nan_policy, backend))
+
+    def maxima(self) -> memory.Array:
+        [out] = self.forward("max_pool", working_type(self.x.dtype))
+        return memory.astype(out, self.x.dtype)
+
+    def winners(self) -> tuple[memory.Array, memory.Array]:
+        out, indices = self.forward("max_pool_with_argmax", working_type(self.x.dtype), np.int64)
+        return memory.astype(out, self.x.dtype), indices
+
+    def averages(self) -> memory.Array:
+        [out] = self.forward("avg_pool", working_type(float_type(self.x.dtype)))
+        return memory.astype(out, float_type(self.x.dtype))
+
+    def max_gradient(self, grad: Any, ties: str) -> memory.Array:
+        ties = arguments.choice("ties", ties, ["first", "split", "all"])
+        return self.backward("max_pool_backward", self.checked_grad(grad), ties)
+
+    def average_gradient(self, grad: Any) -> memory.Array:
+        return self.backward("avg_pool_backward", self.checked_grad(grad))
 
     def checked_grad(self, grad: Any) -> memory.Array:
         grad = arguments.array("grad", grad)

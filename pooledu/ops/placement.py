@@ -31,6 +31,15 @@ def _laid_out(shape: Shape, layout: object, *window: Any) -> tuple[Layout, Windo
     return axes, windows, axes.with_plane(shape, windows.output_shape)
 
 
+def plane_of(shape: Shape, layout: Layout) -> Shape:
+    if 0 in (sizes := layout.plane_shape(shape)):
+        raise ValueError(
+            f"The input has shape {shape}, so a window along {layout.pooled[sizes.index(0)]} would "
+            "hold no real cell. Pooled axes need size 1 or more; only N and C may be empty."
+        )
+    return sizes
+
+
 def place_windows(
     shape: Shape,
     layout: Layout,
@@ -41,12 +50,7 @@ def place_windows(
     ceil_mode: bool = False,
     divisor: object = "input",
 ) -> Windows:
-    names, sizes = layout.pooled, layout.plane_shape(shape)
-    if 0 in sizes:
-        raise ValueError(
-            f"The input has shape {shape}, so a window along {names[sizes.index(0)]} would hold "
-            "no real cell. Pooled axes need size 1 or more; only N and C may be empty."
-        )
+    names, sizes = layout.pooled, plane_of(shape, layout)
     kernels = arguments.sizes("kernel_size", kernel_size, names)
     strides = kernels if stride is None else arguments.sizes("stride", stride, names)
     dilations = arguments.sizes("dilation", dilation, names)

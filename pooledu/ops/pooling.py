@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from pooledu.backends.memory import Array, astype
+from pooledu.backends.memory import Array
 from pooledu.ops import arguments
 from pooledu.ops.arguments import PaddingLike, Sizes
-from pooledu.ops.job import Job, float_type, working_type
+from pooledu.ops.job import Job
 from pooledu.ops.layout import Layout
 from pooledu.ops.placement import place_windows
 from pooledu.ops.shortcuts import remembered
@@ -46,9 +44,7 @@ def max_pool(
     array([-3, -1])
     """
     window = kernel_size, stride, padding, dilation, ceil_mode
-    job = Job.checked(x, layout, nan_policy, backend, *window)
-    [out] = job.forward("max_pool", working_type(job.x.dtype))
-    return astype(out, job.x.dtype)
+    return Job.checked(x, layout, nan_policy, backend, *window).maxima()
 
 
 def max_pool_with_argmax(
@@ -72,9 +68,7 @@ def max_pool_with_argmax(
     (array([[5, 7]]), array([[4, 2]]))
     """
     window = kernel_size, stride, padding, dilation, ceil_mode
-    job = Job.checked(x, layout, nan_policy, backend, *window)
-    out, indices = job.forward("max_pool_with_argmax", working_type(job.x.dtype), np.int64)
-    return astype(out, job.x.dtype), indices
+    return Job.checked(x, layout, nan_policy, backend, *window).winners()
 
 
 @remembered
@@ -105,9 +99,7 @@ def avg_pool(
     array([1., 5.])
     """
     window = kernel_size, stride, padding, dilation, ceil_mode, divisor
-    job = Job.checked(x, layout, nan_policy, backend, *window)
-    [out] = job.forward("avg_pool", working_type(float_type(job.x.dtype)))
-    return astype(out, float_type(job.x.dtype))
+    return Job.checked(x, layout, nan_policy, backend, *window).averages()
 
 
 def max_pool_backward(
@@ -135,9 +127,7 @@ def max_pool_backward(
     array([10.,  0., 10., 10.])
     """
     window = kernel_size, stride, padding, dilation, ceil_mode
-    job = Job.checked(x, layout, nan_policy, backend, *window)
-    ties = arguments.choice("ties", ties, ["first", "split", "all"])
-    return job.backward("max_pool_backward", job.checked_grad(grad), ties)
+    return Job.checked(x, layout, nan_policy, backend, *window).max_gradient(grad, ties)
 
 
 def avg_pool_backward(
@@ -160,8 +150,7 @@ def avg_pool_backward(
     array([0.5, 0.5, 1. ])
     """
     window = kernel_size, stride, padding, dilation, ceil_mode, divisor
-    job = Job.checked(x, layout, nan_policy, backend, *window)
-    return job.backward("avg_pool_backward", job.checked_grad(grad))
+    return Job.checked(x, layout, nan_policy, backend, *window).average_gradient(grad)
 
 
 @remembered

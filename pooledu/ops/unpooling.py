@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pooledu.backends import memory
 from pooledu.ops import arguments
 from pooledu.ops.arguments import Sizes
 from pooledu.ops.layout import Layout, Shape
@@ -26,7 +25,8 @@ def max_unpool(
     >>> max_unpool([3, 5], [0, 3], output_size=5)
     array([3, 0, 0, 5, 0])
     """
-    values, indices = _on_host("values", values), _on_host("indices", indices)
+    values = arguments.on_host("max_unpool", "values", values)
+    indices = arguments.on_host("max_unpool", "indices", indices)
     axes = Layout.of("values", values.shape, layout)
     plane_shape = arguments.sizes("output_size", output_size, axes.pooled)
     _check_indices(indices, values.shape, plane_shape)
@@ -39,12 +39,6 @@ def max_unpool(
 def _put_back(values: NDArray[Any], indices: NDArray[Any], out: NDArray[Any]) -> None:
     for plane in np.ndindex(values.shape[:2]):
         np.put(out[plane], indices[plane].astype(np.intp), values[plane])
-
-
-def _on_host(name: str, value: Any) -> NDArray[Any]:
-    if memory.on_device(value):
-        raise TypeError(f"{name} is on the GPU, but max_unpool runs on the host. Copy it there.")
-    return arguments.array(name, value)
 
 
 def _check_indices(indices: NDArray[Any], shape: Shape, plane_shape: Shape) -> None:

@@ -69,7 +69,8 @@ def _suits_a_warp(x: Array, windows: Windows, out: Array) -> bool:
 def _square(windows: Windows, *arrays: Array) -> Window | None:
     """The window, if the rungs can take it and these arrays."""
     sides = {Window(axis.kernel, axis.stride, axis.before) for axis in windows.axes}
-    if len(windows.axes) != 2 or len(sides) > 1 or any(a.dilation > 1 for a in windows.axes):
+    dilated = any(axis.dilation > 1 for axis in windows.axes)
+    if len(windows.axes) != 2 or len(sides) > 1 or dilated or not windows.even:
         return None
     [window] = sides
     fits = max(window) <= LARGEST_WINDOW and all(a.shape[2] <= LARGEST_GRID.y for a in arrays)

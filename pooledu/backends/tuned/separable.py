@@ -26,11 +26,14 @@ def across(
     image: Cells, rows: range, start: int, step: int, tiling: Tiling, taps: Taps, neutral: Any,
     summing: Summing, strip: Cells,
 ) -> None:  # fmt: skip
-    for h in rows:
-        row = at(image, h * tiling.pitch)
+    # Counted in cells, so that the compiler cannot tell how long it is. It would unroll the loop,
+    # and on a small plane setting that up takes longer than running it.
+    cell, vector = rows.start * tiling.pitch, at(strip, rows.start * LANES)
+    while cell < rows.stop * tiling.pitch:
+        row = at(image, cell)
         fetch_ahead(row, start, tiling)
-        total = fold(row, start, step, tiling.pitch, taps, neutral, summing)
-        store(at(strip, h * LANES), 0, LANES, total)
+        store(vector, 0, LANES, fold(row, start, step, tiling.pitch, taps, neutral, summing))
+        cell, vector = cell + tiling.pitch, at(vector, LANES)
 
 
 @helper
@@ -38,17 +41,18 @@ def down(
     strip: Cells, outputs: range, o: int, stop: int, tiling: Tiling, taps: Taps, neutral: Any,
     summing: Summing, row_divisors: Cells, column_divisors: Cells, out: Cells,
 ) -> None:  # fmt: skip
-    height = tiling.height
-    for oh in outputs:
+    height, oh, cell = tiling.height, outputs.start, outputs.start * tiling.out_pitch
+    while cell < outputs.stop * tiling.out_pitch:
         first = at(strip, (height.origin + oh * height.stride) * LANES)
         total = load(first, 0, LANES, neutral)
         for tap in range(1, len(taps)):
             total = combined(total, load(at(first, taps[tap]), 0, LANES, neutral), summing)
         if summing is not None:
             total = total / (repeat(row_divisors[oh]) * load(column_divisors, o, stop, neutral))
-        row = at(out, oh * tiling.out_pitch)
+        row = at(out, cell)
         prefetch(at(row, o + tiling.out_ahead))
         store(row, o, stop, total)
+        oh, cell = oh + 1, cell + tiling.out_pitch
 
 
 @compiled
