@@ -10,13 +10,13 @@ ifeq ($(filter 12 13,$(TOOLKIT)),)
 $(error CUDA=$(CUDA) is not 12 or 13. nvidia-smi shows which you have)
 endif
 
-.PHONY: book test lab refresh lint test-cuda test-gpu record-compiled bench
+.PHONY: book test lab refresh lint test-cuda test-gpu record-compiled bench test-frameworks
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
 
 test: .venv/installed
-	$(BIN)/pytest --nbval
+	$(BIN)/pytest --nbval --numprocesses auto --dist loadscope
 
 lab: .venv/installed
 ifdef CUDA
@@ -45,6 +45,18 @@ test-gpu: $(CUDA_ENV)/installed
 
 record-compiled: $(CUDA_ENV)/installed
 	$(CUDA_ENV)/bin/python -m tests.compiled.record
+
+FRAMEWORKS := $(patsubst %,.venv-%/installed,torch tensorflow paddle onnx)
+PACKAGES_torch := torch==2.13.0
+PACKAGES_tensorflow := "tensorflow==2.22.*" "keras==3.16.*"
+PACKAGES_paddle := paddlepaddle==3.3.1 setuptools
+PACKAGES_onnx := "onnx==1.24.*" "onnxruntime==1.32.*"
+
+test-frameworks: .venv/installed $(FRAMEWORKS)
+	$(BIN)/pytest --capture=no tests/frameworks/live
+
+$(FRAMEWORKS): .venv-%/installed:
+	$(call install,numpy $(PACKAGES_$*))
 
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m pooledu bench $(OPTIONS)

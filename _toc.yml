@@ -21,8 +21,13 @@ parts:
       - file: notebooks/15-nan-switch
       - file: notebooks/16-gallery
       - file: notebooks/17-testing
+  - caption: Pooling in practice
+    chapters:
+      - file: notebooks/18-frameworks
+      - file: notebooks/19-family
   - caption: Reference
     chapters:
+      - file: book/cheat-sheet
       - file: book/conventions
       - file: book/exercises
       - file: book/kernels

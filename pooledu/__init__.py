@@ -18,7 +18,6 @@ from pooledu.ops.adaptive import (
 )
 from pooledu.ops.family import blur_pool, fractional_max_pool, lp_pool
 from pooledu.ops.fields import receptive_field
-from pooledu.ops.regions import roi_align, roi_pool
 from pooledu.ops.pooling import (
     avg_pool,
     avg_pool_backward,
@@ -29,6 +28,7 @@ from pooledu.ops.pooling import (
     max_pool_with_argmax,
     output_shape,
 )
+from pooledu.ops.regions import roi_align, roi_pool
 from pooledu.ops.unpooling import max_unpool
 
 __version__ = "0.1.0"
@@ -40,22 +40,22 @@ __all__ = [
     "adaptive_max_pool",
     "adaptive_max_pool_backward",
     "adaptive_max_pool_with_argmax",
-    "blur_pool",
-    "fractional_max_pool",
-    "lp_pool",
-    "receptive_field",
-    "roi_align",
-    "roi_pool",
     "avg_pool",
     "avg_pool_backward",
+    "blur_pool",
     "check",
+    "fractional_max_pool",
     "global_avg_pool",
     "global_max_pool",
+    "lp_pool",
     "max_pool",
     "max_pool_backward",
     "max_pool_with_argmax",
     "max_unpool",
     "output_shape",
+    "receptive_field",
+    "roi_align",
+    "roi_pool",
 ]
 
 # These bring in Numba or Matplotlib, so they wait until someone asks.

@@ -45,7 +45,26 @@ def main() -> int:
     add("--timeout", type=float, default=120, metavar="SECONDS", help="for each file; default: 120")
     add("--exercises", nargs="+", metavar="NAME", help="grade only these; default: all")
 
-    options = vars(parser.parse_args())
+    port = commands.add_parser("port", help="write a framework's pooling layer in another")
+    port.set_defaults(module="frameworks.commands", command="port")
+    port.add_argument("source", help="torch, tensorflow, keras, paddle or onnx")
+    port.add_argument("function", help="such as max_pool2d")
+    port.add_argument("settings", nargs="*", metavar="NAME=VALUE", help="such as kernel_size=3")
+    port.add_argument("--to", required=True, help="the other framework")
+    port.add_argument("--input-shape", required=True, metavar="SIZES", help="such as 1,3,8,8")
+
+    compare = commands.add_parser("compare", help="show what each framework makes of one layer")
+    compare.set_defaults(module="frameworks.commands", command="compare")
+    compare.add_argument(
+        "settings", nargs="+", metavar="NAME=VALUE", help="such as x=1,2,3 kernel_size=2"
+    )
+
+    parsed, more = parser.parse_known_args()
+    if more and (not hasattr(parsed, "settings") or any(word[0] == "-" for word in more)):
+        parser.error(f"unrecognized arguments: {' '.join(more)}")
+    if more:  # settings that came after an option
+        parsed.settings += more
+    options = vars(parsed)
     module = options.pop("module")
     if options and module in ("bench.on_gpu", "bench.of_trace"):
         bench.error("--only, --json and --chart are for the CPU benchmark alone")

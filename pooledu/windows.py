@@ -56,11 +56,12 @@ class Axis:
     def count(self) -> int:
         """How many windows there are: the output size."""
         room = self.before + self.size + self.after - self.span
-        if not self.ceil_mode:
-            truncated = room < 0 and "truncate" in self.quirks
-            return (ceil_div(room, self.stride) if truncated else room // self.stride) + 1
-        last = ceil_div(room, self.stride)
-        return last + 1 if self.start(last) < self.size or "keep" in self.quirks else last
+        if self.ceil_mode and "keep" not in self.quirks:
+            last = ceil_div(room, self.stride)
+            return last + 1 if self.start(last) < self.size else last
+        room += (self.stride - 1) * self.ceil_mode
+        truncated = room < 0 and "truncate" in self.quirks
+        return (ceil_div(room, self.stride) if truncated else room // self.stride) + 1
 
     def start(self, o: Any) -> Any:
         """Where window `o` begins."""

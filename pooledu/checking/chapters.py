@@ -15,6 +15,8 @@ TITLES = {
     15: "TensorFlow: the NaN switch",
     16: "A gallery of further bugs",
     17: "Testing a kernel",
+    18: "Five frameworks",
+    19: "The family",
 }
 
 

@@ -109,8 +109,8 @@ def fractional_max_pool(
     for name, size, kernel, count in zip(axes.pooled, sizes, kernels, counts, strict=True):
         if count + kernel - 1 > size:
             raise ValueError(
-                f"Along {name}, of size {size}, output_size={count} windows of kernel_size={kernel} "
-                f"do not fit. The two may add up to {size + 1} at most."
+                f"Along {name}, of size {size}, output_size={count} windows of "
+                f"kernel_size={kernel} do not fit. The two may add up to {size + 1} at most."
             )
     if not isinstance(seed, np.random.Generator):
         seed = np.random.default_rng(arguments.integer(seed, 0, arguments.given("seed", seed)))

@@ -106,7 +106,9 @@ class Regions:
 
     def _each(self, out: Array) -> Iterator[tuple[Array, Array, Array]]:
         """For each box, its image and its part of `out`, both as (C, H, W), and its ends."""
-        layout = Layout(self.layout.letters if out.ndim == self.x.ndim else f"N{self.layout.letters}")
+        layout = Layout(
+            self.layout.letters if out.ndim == self.x.ndim else f"N{self.layout.letters}"
+        )
         parts = zip(self.images, layout.planes(out), self.spans, strict=True)
         return ((self.planes[n], part, span) for n, part, span in parts)
 
@@ -122,7 +124,9 @@ class Regions:
             axes, real = [], []
             rounded = np.trunc(span + np.copysign(0.5, span)).astype(int)  # halves away from 0
             for (first, last), size, count in zip(rounded, self.sizes, self.counts, strict=True):
-                starts, stops = np.clip(np.add(edges(max(last - first + 1, 1), count), first), 0, size)
+                starts, stops = np.clip(
+                    np.add(edges(max(last - first + 1, 1), count), first), 0, size
+                )
                 real.append(inside := starts < stops)
                 axes += [Uneven.of(size, starts[inside], stops[inside])] if inside.any() else []
             if len(axes) == 2:
@@ -158,7 +162,9 @@ def _neighbours(
     """Along one axis, the cell on each side of every point, with its weight, as (bin, point)."""
     length = ends[1] - ends[0] if aligned else max(ends[1] - ends[0], 1)
     points = ratio or max(math.ceil(length / count), 0)
-    place = ends[0] + (np.arange(count)[:, None] + (np.arange(points) + 0.5) / points) * length / count
+    place = (
+        ends[0] + (np.arange(count)[:, None] + (np.arange(points) + 0.5) / points) * length / count
+    )
     near = (place >= -1) & (place <= size)
     low, fraction = np.divmod(np.clip(place, 0, size - 1), 1)
     cell = low.astype(int)

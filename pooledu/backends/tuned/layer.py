@@ -154,4 +154,8 @@ def _layer(windows: Windows, channels: int, dtype: np.dtype[Any]) -> Layer | Non
 
     cells = math.prod(windows.input_shape)
     small = max(cells, 32 * (windows.axes[-1].size + 16) * channels) < LARGEST
-    return Layer(windows, channels, dtype) if small and windows.even and all(map(suits, windows.axes)) else None
+    return (
+        Layer(windows, channels, dtype)
+        if small and windows.even and all(map(suits, windows.axes))
+        else None
+    )

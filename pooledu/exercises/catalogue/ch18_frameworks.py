@@ -1,0 +1,97 @@
+import itertools
+
+import numpy as np
+
+import pooledu
+from pooledu.exercises.catalogue.samples import signed
+from pooledu.exercises.graders.functions import Matches
+from pooledu.exercises.task import Slip, Task
+from pooledu.frameworks import keras, tensorflow
+
+
+def in_torch(x: np.ndarray) -> np.ndarray:
+    behind = 1 if x.shape[2] % 2 == 0 else 2
+    pairs = [(0, 0), (0, 0), (behind // 2, behind - behind // 2)]
+    padded = np.pad(x, pairs, constant_values=-np.inf)
+    return pooledu.frameworks.torch.max_pool1d(padded, 3, stride=2)
+
+
+SAME_IN_TORCH = Task(
+    name="same-in-torch",
+    chapter=18,
+    level="core",
+    text="""Port Keras's `max_pool(x, 3, 2, "same")` the other way, for rows of *any* length.
+    `x` is NCW. Use `np.pad` and `pooledu.frameworks.torch.max_pool1d`.""",
+    answer=in_torch,
+    without="keras",
+    grader=Matches(
+        lambda x: keras.max_pool(x, 3, 2, "same", "channels_first"),
+        lambda: [
+            (signed(1, 1, n) - low,)
+            for n, low in itertools.product(range(1, 9), [0, 7])
+        ],
+    ),
+    hints=[
+        "How much does SAME pad a row of 4? And of 5?",
+        "One cell, at the end, for an even length. One at each end for an odd one.",
+    ],
+    why="SAME is a rule, so its port must look at the size. No fixed padding is right for "
+    "both odd and even lengths.",
+    slips=[
+        Slip(
+            "always pads both ends",
+            {"1 if x.shape[2] % 2 == 0 else 2": "2"},
+            "That is padding=1, which is right only for odd lengths.",
+        ),
+        Slip(
+            "pads with zeros",
+            {", constant_values=-np.inf": ""},
+            "The amounts are right, but your zeros beat negative cells.",
+        ),
+    ],
+)
+
+
+def plane_indices(argmax: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return argmax // shape[3] % (shape[1] * shape[2])
+
+
+def tensorflow_indices() -> list[tuple[np.ndarray, tuple[int, ...]]]:
+    shapes = [(1, 2, 2, 1), (1, 2, 2, 2), (2, 2, 2, 1), (2, 2, 4, 3)]
+    batched = {"padding": "VALID", "include_batch_in_index": True}
+    pool = tensorflow.max_pool_with_argmax
+    return [(pool(signed(*s), 2, 2, **batched).argmax, s) for s in shapes]  # type: ignore[arg-type]
+
+
+def _from_the_values(argmax: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return pooledu.max_pool_with_argmax(signed(*shape), 2, layout="NHWC")[1]
+
+
+TRANSLATE_THE_INDICES = Task(
+    name="translate-the-indices",
+    chapter=18,
+    level="core",
+    text="""With `include_batch_in_index=True`, TensorFlow's indices count through the whole
+    NHWC input, whose `shape` you are given. Turn them into PyTorch's, which count through
+    one plane. Keep the array's shape. One line.""",
+    answer=plane_indices,
+    grader=Matches(_from_the_values, tensorflow_indices),
+    hints=[
+        "The index of `[n, h, w, c]` is `((n * H + h) * W + w) * C + c`.",
+        "Divide the channel off one end, and take the image off the other with `%`.",
+    ],
+    why="An index is a number in mixed bases, with the last axis as its last digit. `//` "
+    "drops digits at the right, and `%` at the left.",
+    slips=[
+        Slip(
+            "keeps the batch",
+            {" % (shape[1] * shape[2])": ""},
+            "The first image is right. The later ones still count the planes before them.",
+        ),
+        Slip(
+            "keeps the channels",
+            {" // shape[3]": ""},
+            "With channels last, neighbouring cells of a plane are C apart. Divide first.",
+        ),
+    ],
+)

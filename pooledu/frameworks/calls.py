@@ -1,0 +1,160 @@
+"""A call to a framework, as a value: it can be printed, run on its twin, or asked for its layer."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pooledu.frameworks import keras, onnx, paddle, tensorflow, torch
+from pooledu.frameworks.layer import Layer, Sketch
+from pooledu.frameworks.quirks import QuirkWarning, collected
+from pooledu.frameworks.reading import pooled
+from pooledu.ops.layout import Layout, Shape
+
+TWINS = {"torch": torch, "tensorflow": tensorflow, "keras": keras, "paddle": paddle, "onnx": onnx}
+TITLES = {
+    "torch": "PyTorch",
+    "tensorflow": "TensorFlow",
+    "keras": "Keras",
+    "paddle": "Paddle",
+    "onnx": "ONNX",
+}
+PREFIXES = {
+    "torch": "F.",
+    "tensorflow": "tf.nn.",
+    "keras": "keras.ops.",
+    "paddle": "F.",
+    "onnx": "",
+}
+
+
+def default_layout(framework: str, rank: int) -> Layout:
+    last = framework in ("tensorflow", "keras")
+    return Layout(f"N{pooled(rank)}C" if last else f"NC{pooled(rank)}")
+
+
+def keywords(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}".replace("'", '"') for name, value in settings.items())
+
+
+class Call(NamedTuple):
+    framework: str
+    function: str
+    settings: dict[str, Any]
+
+    def text(self, x: str = "x") -> str:
+        return f"{PREFIXES[self.framework]}{self.function}({x}, {keywords(self.settings)})"
+
+    def outputs(self, x: Any) -> tuple[tuple[Any, ...], list[QuirkWarning]]:
+        """What the twin gives, and its warnings."""
+        with collected() as heard:
+            if self.framework == "onnx":
+                return onnx.run(self.function, x, **self.settings), heard
+            result = getattr(TWINS[self.framework], self.function)(x, **self.settings)
+        return result if isinstance(result, tuple) else (result,), heard
+
+    def run(self, x: Any) -> tuple[Any, list[QuirkWarning]]:
+        outputs, heard = self.outputs(x)
+        return outputs[0], heard
+
+    def layer(self, shape: Shape) -> Layer | None:
+        """None if the framework refuses."""
+        with contextlib.suppress(ValueError):
+            return self.run(Sketch(shape))[0]
+        return None
+
+
+class Wish(NamedTuple):
+    """A layer's settings, in no framework's words."""
+
+    op: str
+    kernel: Sequence[int]
+    stride: Sequence[int] | None
+    padding: Sequence[tuple[int, int]] | str  # or "same_upper" or "same_lower"
+    dilation: Sequence[int]
+    ceil_mode: bool
+
+
+def _short(numbers: Sequence[int]) -> Any:
+    return numbers[0] if len(set(numbers)) == 1 else tuple(numbers)
+
+
+def obvious(framework: str, wish: Wish) -> Call:
+    """Each setting copied to the nearest thing that the framework has, and the rest left alone."""
+    rank, padding, dilated = len(wish.kernel), wish.padding, max(wish.dilation) > 1
+    same = isinstance(padding, str)
+    pairs: Any = (
+        [((k - 1) * d // 2,) * 2 for k, d in zip(wish.kernel, wish.dilation, strict=True)]
+        if same
+        else padding
+    )
+    fronts, backs = ([pair[end] for pair in pairs] for end in (0, 1))
+    named = "SAME" if same or any(fronts + backs) else "VALID"
+    kernel, stride = _short(wish.kernel), wish.stride and _short(wish.stride)
+    function, settings = f"{wish.op}_pool{rank}d", dict[str, Any]()
+    if framework == "onnx":
+        function = {"max": "MaxPool", "avg": "AveragePool"}[wish.op]
+        settings = {"kernel_shape": list(wish.kernel), "strides": wish.stride and list(wish.stride)}
+        settings |= (
+            {"auto_pad": str(padding).upper()}
+            if same
+            else {"pads": any(fronts + backs) and fronts + backs}
+        )
+        settings |= {"dilations": dilated and list(wish.dilation), "ceil_mode": int(wish.ceil_mode)}
+    elif framework == "keras":
+        function = {"max": "max_pool", "avg": "average_pool"}[wish.op]
+        settings = {"pool_size": kernel, "strides": stride, "padding": named.lower()}
+    elif framework == "tensorflow" and dilated:
+        function = "pool"
+        settings = {"window_shape": list(wish.kernel), "pooling_type": wish.op.upper()}
+        settings |= {
+            "strides": list(wish.stride or wish.kernel),
+            "padding": named,
+            "dilations": list(wish.dilation),
+        }
+    elif framework == "tensorflow":
+        settings = {"ksize": kernel, "strides": stride or kernel, "padding": named}
+    else:
+        settings = {"kernel_size": kernel, "stride": stride, "padding": _short(fronts)}
+        if framework == "paddle" and (same or fronts != backs):
+            settings["padding"] = "SAME" if same else [p for pair in pairs for p in pair]
+        if framework == "torch" and wish.op == "max" and dilated:
+            settings["dilation"] = _short(wish.dilation)
+        settings["ceil_mode"] = wish.ceil_mode
+    return Call(framework, function, {name: value for name, value in settings.items() if value})
+
+
+def variations(framework: str, wish: Wish, pairs: Sequence[tuple[int, int]]) -> Iterator[Call]:
+    """Every single call that could be this layer, the plainest first. `pairs` is its padding."""
+    fronts, none = [(front, front) for front, _ in pairs], [(0, 0)] * len(pairs)
+    # More padding at the back can stand in for ceil mode.
+    longer = [(f, b + s - 1) for (f, b), s in zip(pairs, wish.stride or wish.kernel, strict=True)]
+    by_one = [(f, b + 1) for f, b in pairs]
+    counting: dict[str, dict[str, Any]] = {
+        "torch": {"count_include_pad": False},
+        "paddle": {"exclusive": False},
+        "onnx": {"count_include_pad": 1},
+    }
+    paddings: list[Any] = [
+        wish.padding,
+        pairs,
+        none,
+        fronts,
+        "same_upper",
+        "same_lower",
+        longer,
+        by_one,
+    ]
+    for padding, ceil_mode in (
+        (p, c) for p in paddings for c in (wish.ceil_mode, not wish.ceil_mode)
+    ):
+        yield (call := obvious(framework, wish._replace(padding=padding, ceil_mode=ceil_mode)))
+        changed = functools.partial(Call, framework, call.function)
+        if wish.op == "avg" and framework in counting:
+            yield changed(call.settings | counting[framework])
+        if (
+            call.function in ("max_pool1d", "max_pool2d")
+            and framework == "tensorflow"
+            and not isinstance(padding, str)
+        ):
+            yield changed(call.settings | {"padding": [[0, 0], *map(list, padding), [0, 0]]})

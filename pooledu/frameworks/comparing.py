@@ -1,0 +1,144 @@
+"""One layer's settings, given to all five frameworks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pooledu.drawing import sheet
+from pooledu.drawing.tables import side_by_side
+from pooledu.frameworks.calls import TITLES, Call, Wish, default_layout, obvious
+from pooledu.frameworks.layer import Array, Layer
+from pooledu.ops import arguments
+from pooledu.ops.arguments import PaddingLike, Sizes
+from pooledu.ops.layout import Layout
+from pooledu.ops.placement import place_windows
+from pooledu.windows import Axis, pad
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """The result of `compare`. Each attribute is a dictionary, by the framework's name.
+
+    Attributes:
+        calls: The call that the settings were turned into, as text.
+        outputs: What it gives, or None if the framework refuses it.
+        reasons: A list of the rules that make it differ from pooledu, or be refused.
+    """
+
+    calls: dict[str, str]
+    outputs: dict[str, Array | None]
+    reasons: dict[str, list[str]]
+    _reference: Array | None
+
+    def _sheet(self) -> sheet.Sheet:
+        def shown(output: Array | None) -> Any:
+            return "refuses" if output is None else {"": output}
+
+        answers = {"pooledu": self._reference} | {
+            TITLES[name]: out for name, out in self.outputs.items()
+        }
+        blocks = [
+            side_by_side({title: shown(out) for title, out in answers.items()}, compare=False)
+        ]
+        for name, call in self.calls.items():
+            why = " ".join(self.reasons[name]) or "The same as pooledu."
+            blocks += [sheet.paragraph(why, TITLES[name]), sheet.code(f"  {call}")]
+        return sheet.Sheet(blocks)
+
+    def __repr__(self) -> str:
+        return repr(self._sheet())
+
+    def _repr_html_(self) -> str:
+        return self._sheet()._repr_html_()
+
+
+def compare(
+    x: Any, kernel_size: Sizes, stride: Sizes | None = None, padding: PaddingLike = 0, *,
+    op: str = "max", dilation: Sizes = 1, ceil_mode: bool = False,
+) -> Comparison:  # fmt: skip
+    """What each framework gives if these settings are copied to it, and why they differ.
+
+    ``x`` is one row, plane or volume, and is pooled as float32. ``op`` is ``"max"`` or ``"avg"``,
+    and the other arguments are those of `max_pool`.
+
+    >>> compare([1, 2, 3, 4], 3, 2, 1).outputs["keras"]
+    array([3., 4.], dtype=float32)
+    """
+    x = arguments.on_host("compare", "x", x).astype(np.float32)
+    if not 1 <= x.ndim <= 3 or x.size == 0:
+        raise ValueError(f"x has shape {x.shape}, but must be one row, plane or volume.")
+    wish = wish_of(x.ndim, op, kernel_size, stride, padding, dilation, ceil_mode)
+    ours = our_layer(x, wish)
+    try:
+        place_windows(x.shape, ours.layout, kernel_size, stride, padding, dilation, ceil_mode)
+        result = Comparison({}, {}, {}, ours(x))
+    except ValueError:  # which some frameworks accept all the same
+        result = Comparison({}, {}, {}, None)
+    for name in TITLES:
+        call = obvious(name, wish)
+        result.calls[name] = call.text()
+        result.outputs[name], result.reasons[name] = _answer(call, x, wish, ours)
+    return result
+
+
+def wish_of(
+    rank: int, op: str, kernel_size: Sizes, stride: Sizes | None, padding: PaddingLike,
+    dilation: Sizes, ceil_mode: bool,
+) -> Wish:  # fmt: skip
+    names = "DHW"[3 - rank :]
+    pads: Any = arguments.padding(padding, names)
+    return Wish(
+        arguments.choice("op", op, ["max", "avg"]),
+        arguments.sizes("kernel_size", kernel_size, names),
+        None if stride is None else arguments.sizes("stride", stride, names),
+        pads[0] if isinstance(pads[0], str) else pads,
+        arguments.sizes("dilation", dilation, names),
+        arguments.flag("ceil_mode", ceil_mode),
+    )
+
+
+def our_layer(x: Array, wish: Wish) -> Layer:
+    pads: Any = [wish.padding] * x.ndim if isinstance(wish.padding, str) else wish.padding
+    settings = zip(
+        x.shape, wish.kernel, wish.stride or wish.kernel, wish.dilation, pads, strict=True
+    )
+    axes = (pad(Axis(n, k, s, d, 0, 0, wish.ceil_mode), p) for n, k, s, d, p in settings)
+    return Layer(wish.op, Layout("DHW"[3 - x.ndim :]), tuple(axes))
+
+
+def _answer(call: Call, x: Array, wish: Wish, ours: Layer) -> tuple[Array | None, list[str]]:
+    layout = default_layout(call.framework, x.ndim)
+    batch = x.reshape(layout.with_plane((1,) * (x.ndim + 2), x.shape))
+    try:
+        out, heard = call.run(batch)
+    except ValueError as error:
+        return None, [f"It refuses: {error}"]
+    theirs = call.layer(batch.shape)
+    assert theirs
+    rules = [
+        rule
+        for pair in zip(ours.axes, theirs.axes, strict=True)
+        for rule in _rules(*pair, wish, theirs)
+    ]
+    quirks = [str(warning).partition(": ")[2] for warning in heard]
+    return layout.planes(out)[0, 0], list(dict.fromkeys(rules + quirks))
+
+
+def _rules(ours: Axis, theirs: Axis, wish: Wish, layer: Layer) -> list[str]:
+    """Those that make a difference along this axis."""
+    moved = theirs.before != ours.before or theirs.count != ours.count
+    repadded = (theirs.before, theirs.after) != (ours.before, ours.after)
+    lacks = "rule for SAME like this one" if isinstance(wish.padding, str) else "such padding"
+    nearest = f"{theirs.before} before and {theirs.after} after"
+    applies = {
+        "Its stride defaults to 1.": theirs.stride != ours.stride and moved,
+        "It has no dilation.": theirs.span != ours.span,
+        f"It has no {lacks}, and the nearest pads {nearest}.": moved and repadded,
+        "It has no ceil mode.": theirs.count != ours.count and ours.ceil_mode > theirs.ceil_mode,
+        "It rounds up even with SAME.": theirs.count != ours.count
+        and ours.ceil_mode < theirs.ceil_mode,
+        "Padding counts in its average.": wish.op == "avg"
+        and np.any(layer.counts(theirs) != theirs.divisor(np.arange(theirs.count), "input")),
+    }
+    return [rule for rule, so in applies.items() if so]

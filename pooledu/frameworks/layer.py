@@ -1,0 +1,107 @@
+"""What every twin translates its arguments into, and how that is run by our own operators."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pooledu.ops.family import norms
+from pooledu.ops.job import Job
+from pooledu.ops.layout import Layout, Shape
+from pooledu.windows import Axis, Uneven, Windows
+
+Array = NDArray[Any]
+
+
+class Sketch(NamedTuple):
+    """An input with no values. Given one, a twin returns its `Layer`, which is how `port` asks."""
+
+    shape: Shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32)
+
+
+def has_nan(x: Array | Sketch) -> bool:
+    return not isinstance(x, Sketch) and bool(np.isnan(x).any())
+
+
+def reaches_input(axis: Axis) -> Array:
+    """For each window, whether it holds a real cell. Some frameworks allow those that do not."""
+    first, stop = axis.bounds(np.arange(axis.count))
+    return first < stop
+
+
+@dataclass(frozen=True)
+class Layer:
+    op: str  # "max" or "avg"
+    layout: Layout
+    axes: tuple[Axis, ...]
+    # One of pooledu's rules, or "leading": as "padded", with the front's padding at both ends.
+    divisor: str = "input"
+    factor: float = 1  # by which the average is multiplied
+    nan_policy: str = "propagate"
+    empty: float = -math.inf  # the maximum of a window with no real cell
+
+    @property
+    def has_empty_window(self) -> bool:
+        return not all(reaches_input(axis).all() for axis in self.axes)
+
+    def counts(self, axis: Axis) -> Array:
+        """Each window's share of its divisor, along one axis."""
+        windows = np.arange(axis.count)
+        if self.divisor == "leading":
+            return replace(axis, after=axis.before).divisor(windows, "padded")
+        return axis.divisor(windows, self.divisor)
+
+    def __call__(self, x: Any) -> Any:
+        if isinstance(x, Sketch):
+            return self
+        if self.op == "max":
+            return self._run(x, Job.maxima, self._lowest(x))
+        with np.errstate(all="ignore"):
+            out = self.sums(x) * self.factor
+            self.layout.planes(out)[...] /= functools.reduce(
+                np.multiply.outer, map(self.counts, self.axes)
+            )
+            return out.astype(x.dtype)
+
+    def sums(self, x: Array) -> Array:
+        return self._run(x.astype(float), Job.averages, 0)
+
+    def norms(self, x: Array, p: float) -> Array:
+        return self._run(x, lambda job: norms(job, p), 0)
+
+    def indices(self, x: Array, of_empty: int = -1) -> Array:
+        return self._run(x, lambda job: job.winners()[1], of_empty, np.dtype(np.int64))
+
+    def _lowest(self, x: Array) -> Any:
+        return self.empty if x.dtype.kind == "f" else np.iinfo(x.dtype).min
+
+    def _run(self, x: Array, how: Any, fill: Any, dtype: np.dtype[Any] | None = None) -> Array:
+        """`how` on the windows that hold a real cell, and `fill` for the others."""
+        real = [reaches_input(axis) for axis in self.axes]
+        if all(along.size and along.all() for along in real):
+            return how(self._job(x, self.axes))
+        shape = self.layout.with_plane(x.shape, tuple(along.size for along in real))
+        out = np.full(shape, fill, dtype or x.dtype)
+        if all(along.any() for along in real):
+            axes = [
+                Uneven.of(axis.size, *axis.bounds(np.flatnonzero(along)), axis.dilation)
+                for axis, along in zip(self.axes, real, strict=True)
+            ]
+            planes = self.layout.planes
+            planes(out)[(..., *np.ix_(*real))] = planes(how(self._job(x, axes)))
+        return out
+
+    def _job(self, x: Array, axes: Sequence[Axis]) -> Job:
+        return Job.over(x, self.layout, Windows(tuple(axes), rule=1), self.nan_policy, "auto")

@@ -1,0 +1,196 @@
+"""ONNX's pooling operators at opset 22, as its published test cases define them.
+
+Channels come first. Strides default to 1. ``pads`` lists every front, and then every back.
+Padding does not count in an average unless asked to. Indices count through the whole tensor.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pooledu.frameworks import reading
+from pooledu.frameworks.layer import Array, Layer, Sketch, has_nan
+from pooledu.frameworks.onnx_regions import max_roi_pool, roi_align
+from pooledu.frameworks.quirks import quirk, varies
+from pooledu.ops import arguments
+from pooledu.ops.layout import Layout
+from pooledu.ops.unpooling import max_unpool
+from pooledu.windows import Axis, Padding
+
+__all__ = ["run"]
+
+AUTO_PADS: dict[str, Padding] = {
+    "VALID": (0, 0),
+    "SAME_UPPER": "same_upper",
+    "SAME_LOWER": "same_lower",
+}
+
+
+def run(op_type: str, *inputs: Any, **attributes: Any) -> tuple[Any, ...]:
+    """All the outputs of one operator. It warns where ONNX Runtime would give something else.
+
+    Args:
+        op_type: ``MaxPool``, ``AveragePool``, ``LpPool``, ``GlobalMaxPool``, ``GlobalAveragePool``,
+            ``GlobalLpPool``, ``MaxUnpool``, ``MaxRoiPool`` or ``RoiAlign``.
+
+    >>> run("MaxPool", [[[1.0, 3.0, 2.0]]], kernel_shape=[2])
+    (array([[[3., 3.]]]), array([[[1, 1]]]))
+    """
+    operator = OPERATORS[arguments.choice("op_type", op_type, list(OPERATORS))]
+    decoded = {k: v.decode() if isinstance(v, bytes) else v for k, v in attributes.items()}
+    try:
+        inspect.signature(operator).bind(*inputs, **decoded)
+    except TypeError as error:
+        raise TypeError(f"{op_type}: {error}.") from None
+    result = operator(*inputs, **decoded)
+    return result if isinstance(result, tuple) else (result,)
+
+
+def _x(x: Any, integers: bool = False) -> tuple[Any, Layout]:
+    return reading.tensor("X", x, "NCW", "NCHW", "NCDHW", integers=integers)
+
+
+def _switch(name: str, value: Any) -> bool:
+    if value not in (0, 1):
+        raise ValueError(f"{arguments.given(name, value)} must be 0 or 1.")
+    return bool(value)
+
+
+def _pads(auto_pad: str, pads: Any, rank: int) -> list[Any]:
+    if arguments.choice("auto_pad", auto_pad, ["NOTSET", *AUTO_PADS]) != "NOTSET":
+        return [AUTO_PADS[auto_pad]] * rank
+    if pads is not None and np.shape(pads) != (2 * rank,):
+        raise ValueError(f"pads={pads} must have {2 * rank} numbers: the fronts, then the backs.")
+    context = arguments.given("pads", pads)
+    numbers = [0] * 2 * rank if pads is None else [arguments.integer(p, 0, context) for p in pads]
+    return list(zip(numbers[:rank], numbers[rank:], strict=True))
+
+
+def _layer(
+    op: str, x: Any, layout: Layout, kernel_shape: Any, strides: Any, auto_pad: str, pads: Any,
+    dilations: Any, ceil_mode: int,
+) -> Layer:  # fmt: skip
+    kernel, steps, gaps = (
+        reading.numbers(name, 1 if value is None else value, layout)
+        for name, value in [
+            ("kernel_shape", kernel_shape),
+            ("strides", strides),
+            ("dilations", dilations),
+        ]
+    )
+    padding, ceil = _pads(auto_pad, pads, len(kernel)), _switch("ceil_mode", ceil_mode)
+    if auto_pad == "NOTSET" and np.any(np.max(padding, axis=1) >= kernel):
+        raise ValueError(f"pads={pads} must be less than kernel_shape={kernel_shape}.")
+    axes = reading.axes(x, layout, kernel, steps, padding, gaps, ceil, quirks=("truncate",))
+    layer = Layer(op, layout, axes)
+    if any(axis.span > axis.before + axis.size + axis.after for axis in axes):
+        reading.require_outputs(axes, "kernel_shape", least=0)
+        quirk("onnx-window-too-large", "The window does not fit. ONNX Runtime rounds toward zero.")
+    if layer.has_empty_window:
+        varies("onnx-empty-window", "A dilated window steps over the whole input.")
+    if auto_pad.startswith("SAME") and any(map(_runtime_misplaces, axes)):
+        quirk(
+            "onnx-runtime-same",
+            "For SAME with dilation, or with a stride above the kernel, ONNX Runtime gives another "
+            "shape, moves the windows or raises.",
+        )
+    return layer
+
+
+def _runtime_misplaces(axis: Axis) -> bool:
+    return axis.span > axis.kernel or axis.taps(axis.count - 1).stop < axis.size
+
+
+def _warn_of_nan(x: Any, out: Any) -> None:
+    if not isinstance(x, Sketch) and (has_nan(x) or np.isneginf(out).any()):
+        varies("onnx-runtime-nan", "In ONNX Runtime a NaN may be lost, and -inf become -3.4e38.")
+
+
+def _max_pool(
+    x: Any, /, *, kernel_shape: Any, strides: Any = None, auto_pad: str = "NOTSET",
+    pads: Any = None, dilations: Any = None, ceil_mode: int = 0, storage_order: int = 0,
+) -> Any:  # fmt: skip
+    x, layout = _x(x, integers=getattr(x, "dtype", None) in (np.int8, np.uint8))
+    layer = _layer("max", x, layout, kernel_shape, strides, auto_pad, pads, dilations, ceil_mode)
+    if isinstance(x, Sketch):
+        return layer
+    out, indices, plane = layer(x), layer.indices(x, of_empty=0), x.shape[2:]
+    _warn_of_nan(x, out)
+    if _switch("storage_order", storage_order):
+        indices = np.ravel_multi_index(np.unravel_index(indices, plane), plane, order="F")
+    starts = np.arange(0, x.size, math.prod(plane)).reshape(x.shape[:2] + (1,) * len(plane))
+    return out, indices + starts
+
+
+def _average_pool(
+    x: Any, /, *, kernel_shape: Any, strides: Any = None, auto_pad: str = "NOTSET",
+    pads: Any = None, dilations: Any = None, ceil_mode: int = 0, count_include_pad: int = 0,
+) -> Array:  # fmt: skip
+    x, layout = _x(x)
+    layer = _layer("avg", x, layout, kernel_shape, strides, auto_pad, pads, dilations, ceil_mode)
+    if _switch("count_include_pad", count_include_pad):
+        layer, runtime = replace(layer, divisor="kernel"), replace(layer, divisor="padded")
+        if any(np.any(runtime.counts(axis) != axis.kernel) for axis in layer.axes):
+            quirk(
+                "onnx-runtime-divisor",
+                "ONNX counts cells beyond the padding. ONNX Runtime does not.",
+            )
+    return layer(x)
+
+
+def _lp_pool(
+    x: Any, /, *, kernel_shape: Any, p: int = 2, strides: Any = None, auto_pad: str = "NOTSET",
+    pads: Any = None, dilations: Any = None, ceil_mode: int = 0,
+) -> Array:  # fmt: skip
+    x, layout = _x(x)
+    layer = _layer("avg", x, layout, kernel_shape, strides, auto_pad, pads, dilations, ceil_mode)
+    return layer.norms(x, arguments.positive("p", p))
+
+
+def _globally(operator: str, x: Any, **attributes: Any) -> Any:
+    """On any number of axes, since they can be flattened to one."""
+    if isinstance(x, Sketch):
+        return run(operator, x, kernel_shape=x.shape[2:])
+    x = arguments.on_host("a twin", "X", x)
+    if x.ndim < 3:
+        raise ValueError(f"X has shape {x.shape}, but needs N, C and at least one more axis.")
+    cells = math.prod(x.shape[2:])
+    [out, *_] = run(operator, x.reshape(*x.shape[:2], cells), kernel_shape=[cells], **attributes)
+    return out.reshape(x.shape[:2] + (1,) * (x.ndim - 2))
+
+
+def _max_unpool(
+    x: Any, indices: Any, output_shape: Any = None, /, *, kernel_shape: Any, strides: Any = None,
+    pads: Any = None,
+) -> Array:  # fmt: skip
+    x, rank = arguments.on_host("a twin", "X", x), len(kernel_shape)
+    if x.ndim != rank + 2 or np.shape(indices) != x.shape:
+        raise ValueError(f"X has shape {x.shape}, but needs that of I, with {rank + 2} axes.")
+    spans = (np.array(x.shape[2:]) - 1) * (1 if strides is None else strides) + np.array(
+        kernel_shape
+    )
+    shape = (*x.shape[:2], *(spans - np.sum(_pads("NOTSET", pads, rank), axis=1)).tolist())
+    if rank > 3:
+        quirk("onnx-runtime-unpool", "ONNX Runtime refuses more than three pooled axes.")
+    if output_shape is not None:
+        if len(output_shape) != len(shape) or np.any(np.less(output_shape, shape)):
+            raise ValueError(f"output_shape={list(output_shape)} must be at least {list(shape)}.")
+        shape = tuple(map(int, output_shape))
+    return max_unpool(x.ravel(), np.ravel(indices), math.prod(shape)).reshape(shape)
+
+
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "MaxPool": _max_pool,
+    "AveragePool": _average_pool,
+    "LpPool": _lp_pool,
+    "GlobalMaxPool": lambda x, /: _globally("MaxPool", x),
+    "GlobalAveragePool": lambda x, /: _globally("AveragePool", x),
+    "GlobalLpPool": lambda x, /, *, p=2: _globally("LpPool", x, p=p),
+    "MaxUnpool": _max_unpool,
+    "MaxRoiPool": max_roi_pool,
+    "RoiAlign": roi_align,
+}

@@ -1,0 +1,191 @@
+"""Write one framework's layer in another.
+
+The source's twin says where its windows are. Each single call of the target is asked the same,
+and if none matches, a `recipe` pads by hand. Nothing here knows a rule of any framework.
+"""
+
+import functools
+import math
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pooledu.drawing import sheet
+from pooledu.drawing.tables import side_by_side
+from pooledu.frameworks import onnx
+from pooledu.frameworks.calls import TITLES, TWINS, Call, Wish, default_layout, obvious, variations
+from pooledu.frameworks.layer import Layer, Sketch
+from pooledu.frameworks.porting import matching, proving
+from pooledu.frameworks.porting.matching import Effect, effect
+from pooledu.frameworks.porting.recipes import Recipe
+from pooledu.frameworks.porting.writing import written
+from pooledu.frameworks.quirks import VariesWarning
+from pooledu.ops import arguments
+from pooledu.ops.layout import Layout, Shape
+from pooledu.windows import Windows
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Port:
+    """The result of `port`. The numbers agree to rounding, on finite input.
+
+    Attributes:
+        code: Imports, and ``def pool(x)`` for the target's tensors, in its default layout. For
+            ONNX those are float32 NumPy arrays, and ONNX Runtime runs them.
+        plain: Whether that is a single call.
+        sizes: For which sizes of input it holds, in words.
+        obvious: The call that copies each setting to the nearest that the target has.
+        counterexample: None if that call is right for this input's size. Otherwise a named tuple
+            of the smallest plane ``x`` that it gets wrong, the ``expected`` output, and what it
+            ``got``, which is None if it is refused.
+    """
+
+    code: str
+    plain: bool
+    sizes: str
+    obvious: str
+    counterexample: proving.Counterexample | None
+    _layout: Layout
+    _along: Sequence[matching.Sizes]
+    _notes: Sequence[str]
+
+    def holds_for(self, input_shape: Sequence[int]) -> bool:
+        """Whether ``sizes`` covers another input, given in the source's layout."""
+        shape = _shape(input_shape)
+        Layout.of("the input", shape, self._layout.letters)
+        return all(
+            n in along
+            for n, along in zip(self._layout.plane_shape(shape), self._along, strict=True)
+        )
+
+    def _sheet(self) -> sheet.Sheet:
+        blocks = [sheet.source(self.code), sheet.paragraph(f"{self.sizes}.", "Holds when")]
+        if proof := self.counterexample:
+            got: Any = "It is refused." if proof.got is None else {"": proof.got}
+            blocks += [
+                sheet.paragraph(self.obvious, "The obvious translation is wrong"),
+                side_by_side({"x": {"": proof.x}}, compare=False),
+                side_by_side({"expected": {"": proof.expected}, "got": got}),
+            ]
+        return sheet.Sheet([*blocks, *(sheet.paragraph(note, "Note") for note in self._notes)])
+
+    def __repr__(self) -> str:
+        return repr(self._sheet())
+
+    def _repr_html_(self) -> str:
+        return self._sheet()._repr_html_()
+
+
+def port(
+    source: str, function: str, /, *, to: str, input_shape: Sequence[int], **settings: Any
+) -> Port:
+    """Write the code that gives the same numbers in another framework.
+
+    Args:
+        source: ``"torch"``, ``"tensorflow"``, ``"keras"``, ``"paddle"`` or ``"onnx"``. So is ``to``.
+        function: The name of one of its max or average poolings.
+        input_shape: In the source's layout.
+        settings: That function's own keywords.
+
+    >>> result = port("torch", "max_pool2d", to="keras", input_shape=(1, 3, 7, 7),
+    ...               kernel_size=3, stride=2, padding=1)
+    >>> print(result.code.splitlines()[-1].strip())
+    return keras.ops.max_pool(x, pool_size=3, strides=2, padding="same")
+    >>> result.sizes
+    'H and W are odd'
+    """
+    call, shape = _source(source, function, settings), _shape(input_shape)
+    to = arguments.choice("to", to, list(TITLES))
+    layer, heard = call.run(Sketch(shape))
+    if not Windows(layer.axes).even or effect(layer) is None:
+        raise ValueError(
+            f"For input_shape={shape}, {function} has windows of unequal size or spacing, or none "
+            "at all. Only evenly spaced ones can be ported."
+        )
+    wish, plane = _wish(layer, settings), layer.layout.plane_shape(shape)
+    wanted = functools.cache(
+        lambda plane: effect(call.layer(layer.layout.with_plane(shape, plane)))
+    )
+
+    def exact(ways: Iterator[tuple[Any, Effect]]) -> list[tuple[Any, list[matching.Sizes]]]:
+        right = ((how, its) for how, its in ways if its(plane) == wanted(plane))
+        return [(how, matching.sizes_where_equal(wanted, its, layer.axes)) for how, its in right]
+
+    found = exact((c, functools.partial(_effect, c)) for c in _single_calls(to, wish, layer))
+    found = found or exact((recipe, recipe.effect) for recipe in Recipe.each_for(layer))
+    if not found:
+        raise ValueError(
+            f"For input_shape={shape}, windows that hold no cell give a mix of NaN and 0, "
+            "which cannot be ported."
+        )
+    how, sizes = max(found, key=lambda way: math.prod(along.share for along in way[1]))
+
+    naive = obvious(to, wish)
+    its = functools.cache(functools.partial(_effect, naive, reliable=False))
+    proof = (
+        None if its(plane) == wanted(plane) else proving.smallest(call, layer, naive, wanted, its)
+    )
+    notes = [f"In {TITLES[source]}: {str(warning).partition(': ')[2]}" for warning in heard]
+    if layer.op == "max" and {source, to} != {"torch"}:
+        notes.append("Frameworks differ on NaN, and on a window of nothing but -inf.")
+    words = matching.in_words(layer.layout.pooled, sizes)
+    return Port(
+        written(to, wish, how),
+        isinstance(how, Call),
+        words,
+        naive.text(),
+        proof,
+        layer.layout,
+        sizes,
+        notes,
+    )
+
+
+def _shape(given: Sequence[int]) -> Shape:
+    context = arguments.given("input_shape", given)
+    if not arguments.is_sequence(given):
+        raise TypeError(f"{context} must be a sequence of sizes, such as (1, 3, 8, 8).")
+    return tuple(arguments.integer(size, 1, context) for size in given)
+
+
+def _source(framework: str, function: str, settings: dict[str, Any]) -> Call:
+    twin = TWINS[arguments.choice("source", framework, list(TWINS))]
+    names = onnx.OPERATORS if twin is onnx else twin.__all__
+    portable = [n for n in names if not re.search("(^|l)lp|unpool|with_|roi", n.lower())]
+    for name in ("return_indices", "return_mask"):
+        if settings.get(name):
+            raise ValueError(f"{name}=True: port gives the values, and not the indices.")
+    return Call(framework, arguments.choice("function", function, portable), settings)
+
+
+def _wish(layer: Layer, settings: dict[str, Any]) -> Wish:
+    named = str(settings.get("padding", settings.get("auto_pad"))).lower()
+    same = {"same": "same_upper", "same_upper": "same_upper", "same_lower": "same_lower"}.get(named)
+    kernel, stride, dilation = zip(
+        *((a.kernel, a.stride, a.dilation) for a in layer.axes), strict=True
+    )
+    padding = same or [(axis.before, axis.after) for axis in layer.axes]
+    return Wish(layer.op, kernel, stride, padding, dilation, layer.axes[0].ceil_mode)
+
+
+def _single_calls(framework: str, wish: Wish, layer: Layer) -> Iterator[Call]:
+    calls = list(variations(framework, wish, [(axis.before, axis.after) for axis in layer.axes]))
+    if layer.factor != 1 and len(layer.axes) > 1 and framework in ("torch", "paddle"):
+        divisor = math.prod(wish.kernel) / layer.factor
+        override = {"divisor_override": round(divisor)}
+        calls = [call._replace(settings=call.settings | override) for call in calls]
+    return iter({call.text(): call for call in calls}.values())
+
+
+def _effect(call: Call, plane: Shape, reliable: bool = True) -> Hashable:
+    """What the target really does. If `reliable`, a call that depends on its code path is out."""
+    shape = default_layout(call.framework, len(plane)).with_plane((1,) * (len(plane) + 2), plane)
+    try:
+        layer, heard = call.run(Sketch(shape))
+    except ValueError:
+        return None
+    if reliable and any(isinstance(w, VariesWarning) or "runtime-same" in str(w) for w in heard):
+        return None
+    in_runtime = call.framework == "onnx" and layer.divisor == "kernel"
+    return effect(replace(layer, divisor="padded") if in_runtime else layer)

@@ -1,0 +1,92 @@
+"""Whether two layers give the same numbers, and for which sizes of input."""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from pooledu.drawing.scene import listed
+from pooledu.frameworks.layer import Layer
+from pooledu.ops.layout import Shape
+from pooledu.windows import Axis
+
+Effect = Callable[[Shape], Hashable]  # for a plane of this shape; None if it is refused
+
+
+def effect(layer: Layer | None, counts: list[np.ndarray] | None = None) -> Hashable:
+    """Equal for layers that agree on every finite input: their real cells, and their divisors."""
+    if layer is None or any(axis.count < 1 for axis in layer.axes):
+        return None
+    cells = tuple(tuple(map(axis.cells, range(axis.count))) for axis in layer.axes)
+    if layer.op == "max":
+        return cells, layer.has_empty_window and layer.empty
+    # An empty window's average is 0 for any divisor but 0.
+    divisors = [
+        tuple(n if window else bool(n) for n, window in zip(along.tolist(), windows, strict=True))
+        for along, windows in zip(counts or map(layer.counts, layer.axes), cells, strict=True)
+    ]
+    return cells, tuple(divisors), layer.factor
+
+
+class Sizes(NamedTuple):
+    """The sizes along one axis: those from `least` up with one of these remainders, or `only`."""
+
+    least: int
+    stride: int
+    remainders: frozenset[int]
+    only: int | None = None
+
+    @property
+    def share(self) -> float:
+        return 0 if self.only else len(self.remainders) / self.stride
+
+    def __contains__(self, size: object) -> bool:
+        assert isinstance(size, int)
+        return (
+            size == self.only
+            if self.only
+            else size >= self.least and size % self.stride in self.remainders
+        )
+
+    def __str__(self) -> str:
+        if self.only:
+            return f"exactly {self.only}"
+        least = f"{self.least} or more"
+        if self.share == 1:
+            return least if self.least > 1 else "of any size"
+        if self.stride == 2:
+            return ("even" if 0 in self.remainders else "odd") + f", and {least}" * (self.least > 2)
+        left = " or ".join(map(str, sorted(self.remainders)))
+        return f"{least}, leaving {left} when divided by {self.stride}"
+
+
+def sizes_where_equal(a: Effect, b: Effect, axes: tuple[Axis, ...]) -> list[Sizes]:
+    """Axes do not affect each other, and past the window's span, all repeats with the stride."""
+    plane, found = tuple(axis.size for axis in axes), []
+    for i, axis in enumerate(axes):
+        period, settled = axis.stride, 2 * axis.span + axis.before + axis.after + axis.stride
+
+        def equal(size: int, i: int = i) -> bool:
+            shape = (*plane[:i], size, *plane[i + 1 :])
+            return (wanted := a(shape)) is not None and wanted == b(shape)
+
+        tail = range(settled, settled + period)
+        remainders = frozenset(n % period for n in tail if equal(n) and equal(n + period))
+        usual = (n for n in range(settled - 1, 0, -1) if n % period in remainders)
+        least = next((n + 1 for n in usual if not equal(n)), 1)
+        sizes = Sizes(
+            next((n for n in range(least, least + period) if n % period in remainders), 1),
+            period,
+            remainders,
+        )
+        found.append(sizes if axis.size in sizes else sizes._replace(only=axis.size))
+    return found
+
+
+def in_words(names: str, sizes: list[Sizes]) -> str:
+    groups: dict[str, list[str]] = {}
+    for name, along in zip(names, sizes, strict=True):
+        groups.setdefault(str(along), []).append(name)
+    return "; ".join(
+        f"{listed(axes)} {'are' if axes[1:] else 'is'} {text}" for text, axes in groups.items()
+    )

@@ -1,0 +1,161 @@
+"""Write a call or a recipe as source for the target framework."""
+
+import math
+import textwrap
+from typing import Any
+
+from pooledu.frameworks.calls import Call, Wish, default_layout, keywords, obvious
+from pooledu.frameworks.porting.recipes import Pairs, Recipe
+
+IMPORTS = {
+    "torch": "import torch\nimport torch.nn.functional as F",
+    "tensorflow": "import tensorflow as tf",
+    "keras": "import keras",
+    "paddle": "import paddle\nimport paddle.nn.functional as F",
+}
+MODULES = {"torch": "torch", "tensorflow": "tf", "keras": "keras.ops", "paddle": "paddle"}
+LARGEST = {"torch": "amax", "tensorflow": "reduce_max", "keras": "max", "paddle": "amax"}
+
+ONNX = """\
+import onnxruntime
+from onnx import TensorProto, helper
+
+nodes = [
+{nodes}
+]
+ends = [[helper.make_tensor_value_info(n, TensorProto.FLOAT, {axes})] for n in "xy"]
+graph = helper.make_graph(nodes, "pool", *ends)
+model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 19)])
+session = onnxruntime.InferenceSession(model.SerializeToString())
+
+
+def pool(x):
+    return session.run(None, {{"x": x}})[0]
+"""
+
+
+def _number(value: float) -> str:
+    return 'float("-inf")' if value == -math.inf else repr(float(value))
+
+
+class Python:
+    """Each method adds a step, and returns an expression for its result."""
+
+    def __init__(self, framework: str, rank: int) -> None:
+        self.framework, self.rank, self.module = framework, rank, MODULES[framework]
+        self.helpers: list[str] = []
+        self.lines: list[str] = []
+
+    def _let(self, name: str, expression: str) -> str:
+        self.lines.append(f"{name} = {expression}")
+        return name
+
+    def ones(self) -> str:
+        return self._let("mask", f"{self.module}.ones_like(x)")
+
+    def pad(self, x: str, pairs: Pairs, value: float) -> str:
+        if self.framework in ("torch", "paddle"):  # the last axis comes first
+            flat = [cells for pair in reversed(pairs) for cells in pair]
+            return self._let(x, f"F.pad({x}, {flat}, value={_number(value)})")
+        every = [[0, 0], *map(list, pairs), [0, 0]]
+        return self._let(x, f"{self.module}.pad({x}, {every}, constant_values={_number(value)})")
+
+    def call(self, call: Call, x: str) -> str:
+        return call.text(x)
+
+    def unpadded(self, wish: Wish, x: str) -> str:
+        if max(wish.dilation) == 1 or (self.framework, wish.op) == ("torch", "max"):
+            return self.call(obvious(self.framework, wish), x)
+        self.helpers = [self._by_taps(wish)]
+        return f"dilated({x})"
+
+    def _by_taps(self, wish: Wish) -> str:
+        """One slice for each tap of the window, as the NumPy backend does it."""
+        layout = default_layout(self.framework, self.rank).letters
+        slices, loops = dict.fromkeys(layout, ":"), []
+        for axis, k, s, d in zip(
+            layout.strip("NC"), wish.kernel, wish.stride or (), wish.dilation, strict=True
+        ):
+            i, last = axis.lower(), (k - 1) * d
+            slices[axis] = f"{i} : x.shape[{layout.index(axis)}] - {last} + {i} : {s}"
+            loops.append(f"        for {i} in range(0, {last + 1}, {d})\n")
+        largest = f"{self.module}.{LARGEST[self.framework]}({self.module}.stack(taps), 0)"
+        taps = f"    taps = [\n        x[{', '.join(slices.values())}]\n{''.join(loops)}    ]"
+        result = largest if wish.op == "max" else "sum(taps) / len(taps)"
+        return f"def dilated(x):\n{taps}\n    return {result}"
+
+    def divide(self, a: str, b: str) -> str:
+        return f"{self._let('total', a)} / {b}"
+
+    def times(self, a: str, factor: float) -> str:
+        return f"{a} * {factor!r}"
+
+    def program(self, result: str) -> str:
+        body = textwrap.indent("\n".join([*self.lines, f"return {result}"]), "    ")
+        text = "\n\n\n".join([*self.helpers, f"def pool(x):\n{body}"])
+        imports = [
+            line for line in IMPORTS[self.framework].split("\n") if f"{line.split()[-1]}." in text
+        ]
+        return "\n".join(imports) + f"\n\n\n{text}\n"
+
+
+class Onnx:
+    """The same steps as nodes of a graph. Each returns the name of its output."""
+
+    def __init__(self, rank: int) -> None:
+        self.rank = rank
+        self.nodes: list[str] = []
+
+    def _node(self, op: str, *inputs: str, text: str = "", **attributes: Any) -> str:
+        name, more = f"t{len(self.nodes)}", text or keywords(attributes)
+        ends = f"{list(inputs)}, {[name]}".replace("'", '"')
+        self.nodes.append(f'    helper.make_node("{op}", {ends}{", " * bool(more)}{more}),')
+        return name
+
+    def _float(self, value: float) -> str:
+        return self._node("Constant", text=f"value_float={_number(value)}")
+
+    def ones(self) -> str:
+        return self._node("Expand", self._float(1), self._node("Shape", "x"))
+
+    def pad(self, x: str, pairs: Pairs, value: float) -> str:
+        pads = [cells for end in (0, 1) for cells in (0, 0, *(pair[end] for pair in pairs))]
+        return self._node("Pad", x, self._node("Constant", value_ints=pads), self._float(value))
+
+    def call(self, call: Call, x: str) -> str:
+        return self._node(call.function, x, **call.settings)
+
+    def unpadded(self, wish: Wish, x: str) -> str:
+        return self.call(obvious("onnx", wish), x)
+
+    def divide(self, a: str, b: str) -> str:
+        return self._node("Div", a, b)
+
+    def times(self, a: str, factor: float) -> str:
+        return self._node("Mul", a, self._float(factor))
+
+    def program(self, result: str) -> str:
+        nodes = "\n".join(self.nodes).replace(f'"{result}"', '"y"')
+        return ONNX.format(nodes=nodes, axes=f"[None] * {self.rank + 2}")
+
+
+def written(framework: str, wish: Wish, how: Call | Recipe) -> str:
+    rank = len(wish.kernel)
+    code = Onnx(rank) if framework == "onnx" else Python(framework, rank)
+    if isinstance(how, Call):
+        return code.program(code.call(how, "x"))
+
+    def padded(x: str, pairs: Pairs, value: float) -> str:
+        return code.pad(x, pairs, value) if any(map(any, pairs)) else x
+
+    source, valid = how.source, wish._replace(padding=[(0, 0)] * rank, ceil_mode=False)
+    if source.op == "max":
+        fill = source.empty if source.has_empty_window else -math.inf
+        return code.program(code.unpadded(valid, padded("x", how.padding, fill)))
+    mask = ""
+    if how.counted != how.padding:
+        others = [(a - c, b - d) for (a, b), (c, d) in zip(how.padding, how.counted, strict=True)]
+        mask = padded(padded(code.ones(), how.counted, 1), others, how.rest)
+    result = code.unpadded(valid, padded("x", how.padding, 0))
+    result = code.divide(result, code.unpadded(valid, mask)) if mask else result
+    return code.program(result if source.factor == 1 else code.times(result, source.factor))

@@ -1,0 +1,101 @@
+"""The twins and `port` against the real frameworks: `make test-frameworks`. It also records a
+sample of each, for `test_replay` to check without them."""
+
+import collections
+import random
+
+import numpy as np
+import pytest
+
+from pooledu import frameworks
+from pooledu.frameworks.calls import TITLES, default_layout
+from tests.frameworks import judging, samples
+from tests.frameworks.live import calls
+from tests.frameworks.live.asking import ask
+
+SWEEP, PORTS = 1000, 40  # for each framework, and for each pair of them
+each_framework = pytest.mark.parametrize("name", TITLES)
+
+
+@each_framework
+def test_a_sweep(name):
+    made = calls.sweep(name, SWEEP)
+    facts, *results = ask(name, [{"facts": True}, *made, *samples.quoted(name)])
+    pairs = list(zip([*made, *samples.quoted(name)], results, strict=True))
+    verdicts = [judging.verdict(name, *pair) for pair in pairs]
+    tally = collections.Counter(verdicts)
+    print(f"\n{name} {facts['version']}: {dict(tally)}")
+    assert [pair for pair, v in zip(pairs, verdicts, strict=True) if v == "DIFFERS"] == []
+    assert tally["agrees"] > 500 and tally["warned"] < 150
+
+    if name == "onnx":
+        cases = facts.pop("cases")
+        assert len(cases) == 66
+        for case, runtime in zip(cases, ask(name, cases), strict=True):
+            judging.check_published(case, runtime)
+        facts["cases"] = [case for case in cases if case["inputs"][0].size <= 100]
+    else:
+        judging.check_signatures(name, facts["signatures"])
+    samples.write(name, facts, samples.small(pairs[:SWEEP]) + pairs[SWEEP:])
+
+
+def ports_from(source, target):
+    """Sound calls, each with its port, and again at another size that it should hold for."""
+    choose = random.Random(0).choice
+    for call in calls.sweep(source, 400, seed=list(TITLES).index(target), kinds=("max", "avg")):
+        settings = {k: v for k, v in call["settings"].items() if not k.startswith("return_")}
+        call = {
+            **call,
+            "settings": settings,
+            "inputs": [np.nan_to_num(call["inputs"][0], False, 1, 2, 3).astype("f4")],
+        }
+        [x], (answer, heard) = call["inputs"], judging.twins_answer(source, call)
+        doubtful = any(
+            isinstance(w, frameworks.VariesWarning) or "runtime" in str(w) for w in heard
+        )
+        if isinstance(answer, Exception) or not answer[0].size or doubtful:
+            continue
+        try:
+            port = frameworks.port(
+                source, call["function"], to=target, input_shape=x.shape, **settings
+            )
+        except ValueError as error:
+            assert source == "paddle" and "mix of NaN and 0" in str(error)
+            continue
+        yield call, port
+        plane = port._layout.plane_shape(x.shape)
+        others = [
+            port._layout.with_plane(x.shape, [choose(range(1, 14)) for _ in plane])
+            for _ in range(30)
+        ]
+        for shape in [shape for shape in others if port.holds_for(shape)][:1]:
+            other = {**call, "inputs": [np.random.default_rng(0).normal(-1, 2, shape).astype("f4")]}
+            if not any(
+                isinstance(w, frameworks.VariesWarning) or "runtime" in str(w)
+                for w in judging.twins_answer(source, other)[1]
+            ):
+                yield other, port
+
+
+@each_framework
+def test_ports_run_and_agree(name):
+    def in_target(array, port):
+        planes = port._layout.planes(array)
+        last = default_layout(name, planes.ndim - 2).letters[-1] == "C"
+        return np.ascontiguousarray(np.moveaxis(planes, 1, -1) if last else planes)
+
+    ported, wanted = [], []
+    for source in TITLES:
+        pairs = [pair for pair, _ in zip(ports_from(source, name), range(2 * PORTS), strict=False)]
+        assert len(pairs) == 2 * PORTS
+        for (call, port), real in zip(pairs, ask(source, [call for call, _ in pairs]), strict=True):
+            ported.append({"code": port.code, "inputs": [in_target(call["inputs"][0], port)]})
+            wanted.append((source, call, in_target(real["outputs"][0], port), port))
+    wrong = [
+        (source, call["function"], call["inputs"][0].shape, call["settings"], port.code, got)
+        for (source, call, expected, port), got in zip(wanted, ask(name, ported), strict=True)
+        if "error" in got or not judging.same(got["outputs"], [expected])
+    ]
+    print(f"\nto {name}: {len(wanted)} runs, {sum(port.plain for *_, port in wanted)} plain")
+    assert not wrong, f"{len(wrong)} differ. The first: {wrong[:3]}"
+    samples.write_ports(name, wanted[::8])

@@ -1,0 +1,80 @@
+"""The twins against recorded runs of the real frameworks, which need not be installed."""
+
+import collections
+
+import numpy as np
+import pytest
+
+from pooledu import frameworks
+from pooledu.frameworks.calls import TITLES
+from tests.frameworks import judging, records, samples
+
+each_framework = pytest.mark.parametrize("name", TITLES)
+
+
+@each_framework
+def test_recorded_calls(name):
+    facts, *lines = samples.read(f"twin-{name}")
+    verdicts = [judging.verdict(name, line, line) for line in lines]
+    assert [line for line, v in zip(lines, verdicts, strict=True) if v == "DIFFERS"] == []
+    tally = collections.Counter(verdicts)
+    assert facts["version"] and tally["agrees"] > 3 * tally["warned"] and tally["both refuse"]
+
+
+@each_framework
+def test_names_arguments_and_defaults_or_published_cases(name):
+    facts = samples.read(f"twin-{name}")[0]
+    if name != "onnx":
+        return judging.check_signatures(name, facts["signatures"])
+    assert len(facts["cases"]) > 30
+    for case in facts["cases"]:
+        judging.check_published(case)
+
+
+@each_framework
+def test_every_call_of_the_cheat_sheet_is_on_record(name):
+    def text(call):
+        return records.dumps([call[key] for key in ("function", "inputs", "settings")])
+
+    recorded = set(map(text, samples.read(f"twin-{name}")[1:]))
+    assert set(map(text, samples.quoted(name))) <= recorded, "Use `make test-frameworks`."
+
+
+@each_framework
+def test_port_still_writes_the_code_that_was_run(name):
+    for line in samples.read(f"ports-to-{name}"):
+        call = line["source"], line["function"]
+        port = frameworks.port(*call, to=name, input_shape=line["shape"], **line["settings"])
+        assert port.code == line["code"], "Use `make test-frameworks`."
+
+
+X = np.float32([[[1, 2, 3, 4, 5]]])
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "name"),
+    [
+        (lambda: frameworks.paddle.max_pool1d(X, 2, 2, 1, ceil_mode=True), "Quirk", "empty-window"),
+        (lambda: frameworks.paddle.avg_pool1d(X, 2, 2, [0, 1], False), "Quirk", "leading-pad"),
+        (lambda: frameworks.paddle.max_pool1d(X, 2, 2, "SAME", True), "Quirk", "ignores-same"),
+        (lambda: frameworks.paddle.max_pool1d(X * np.nan, 2), "Varies", "paddle-nan"),
+        (lambda: frameworks.torch.lp_pool1d(-X, 1, 2), "Quirk", "signed-lp"),
+        (lambda: frameworks.torch.max_pool1d_with_indices(X * np.nan, 2), "Quirk", "last-nan"),
+        (lambda: frameworks.keras.max_pool(np.float32([[[1], [np.nan]]]), 2), "Quirk", "skips-nan"),
+    ],
+)
+def test_a_warning_names_its_quirk_and_the_callers_line(call, kind, name):
+    with pytest.warns(frameworks.QuirkWarning, match=name) as heard:
+        call()
+    assert (heard[0].category.__name__, heard[0].filename) == (f"{kind}Warning", __file__)
+
+
+@pytest.mark.filterwarnings("error")
+def test_ordinary_calls_do_not_warn_or_load_a_framework(python):
+    x = np.random.default_rng(0).normal(size=(2, 8, 8, 8)).astype(np.float32)
+    frameworks.torch.max_pool2d(x, 3, 2, 1, return_indices=True)
+    frameworks.paddle.avg_pool2d(x, 3, 2, 1, exclusive=False)
+    frameworks.tensorflow.max_pool(x, 3, 2, "SAME")
+    frameworks.onnx.run("MaxPool", x, kernel_shape=[3, 3], auto_pad=b"SAME_UPPER")
+    script = "import sys, pooledu; pooledu.frameworks; print({'torch', 'onnx'} & set(sys.modules))"
+    assert python("-c", script).stdout == "set()\n"
