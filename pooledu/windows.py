@@ -172,9 +172,11 @@ def adaptive_edges(size: int, count: int) -> tuple[NDArray[np.int64], NDArray[np
 
 
 def adaptive(size: int, count: int) -> Axis:
-    if size % count == 0:
-        return Axis(size, size // count, size // count)
-    return Uneven.of(size, *adaptive_edges(size, count))
+    starts, stops = adaptive_edges(size, count)
+    kernel, stride = int(stops[0]), int(starts[1]) if count > 1 else size
+    if stride and np.all(stops - starts == kernel) and np.all(np.diff(starts) == stride):
+        return Axis(size, kernel, stride)  # which the fast kernels can take
+    return Uneven.of(size, starts, stops)
 
 
 def fractional(size: int, kernel: int, count: int, phase: float) -> Axis:

@@ -11,7 +11,7 @@ from pooledu.drawing import sheet
 from pooledu.drawing.scene import listed
 
 
-class CheckReport:
+class CheckReport(sheet.Shown):
     """The result of `check`: text when printed, a picture in a notebook, and true if it passed.
 
     Attributes:
@@ -43,7 +43,7 @@ class CheckReport:
             scope.append(sheet.paragraph(f"To have {theirs} varied, call it {ours}.", "Note"))
         if failure is None:
             verdict = sheet.paragraph(f"{name} is right on all {self.calls:,} calls.", "Passed")
-            self._sheet = sheet.Sheet([verdict, *scope])
+            self._shown = [verdict, *scope]
             return
 
         inputs = {name: array.copy() for name, array in failure.case.inputs.items()}
@@ -59,9 +59,7 @@ class CheckReport:
             *evidence.blocks(failure),
             sheet.source(self.snippet, folded_as="To reproduce it"),
         ]
-        self._sheet = sheet.Sheet(
-            [sheet.paragraph(self._summary, "Failed"), *self._details, *scope]
-        )
+        self._shown = [sheet.paragraph(self._summary, "Failed"), *self._details, *scope]
 
     def raise_if_failed(self) -> None:
         """Raise an ``AssertionError`` that holds the whole report, for use in a test."""
@@ -73,11 +71,8 @@ class CheckReport:
     def __bool__(self) -> bool:
         return self.passed
 
-    def __repr__(self) -> str:
-        return repr(self._sheet)
-
-    def _repr_html_(self) -> str:
-        return self._sheet._repr_html_()
+    def _blocks(self) -> Sequence[sheet.Block]:
+        return self._shown
 
 
 def _as_returned(answer: Answer | None, like: Answer | None = None) -> Any:

@@ -30,6 +30,19 @@ class Sheet:
         return f"<div class='pooledu-sheet tex2jax_ignore' style='{colours}'>{style}{body}</div>"
 
 
+class Shown:
+    """A result that shows itself as a sheet of its blocks."""
+
+    def _blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(Sheet(self._blocks()))
+
+    def _repr_html_(self) -> str:
+        return Sheet(self._blocks())._repr_html_()
+
+
 def _labelled(label: str, text: str, html: str) -> Block:
     if not label:
         return Block(text, f"<p>{html}</p>")

@@ -8,7 +8,7 @@ from pooledu.gpu import Report
 PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not attempted"
 
 
-class Feedback:
+class Feedback(sheet.Shown):
     """The result of `Task.check`. It shows itself in a notebook, and is true if the answer passed.
 
     Attributes:
@@ -21,13 +21,10 @@ class Feedback:
         self, status: str, blocks: Sequence[sheet.Block], trace: Report | None = None
     ) -> None:
         self.status, self.passed, self.trace = status, status == PASSED, trace
-        self._sheet = sheet.Sheet(blocks)
+        self._shown = list(blocks)
 
     def __bool__(self) -> bool:
         return self.passed
 
-    def __repr__(self) -> str:
-        return repr(self._sheet)
-
-    def _repr_html_(self) -> str:
-        return self._sheet._repr_html_()
+    def _blocks(self) -> Sequence[sheet.Block]:
+        return self._shown

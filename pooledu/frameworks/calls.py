@@ -43,7 +43,8 @@ class Call(NamedTuple):
     settings: dict[str, Any]
 
     def text(self, x: str = "x") -> str:
-        return f"{PREFIXES[self.framework]}{self.function}({x}, {keywords(self.settings)})"
+        given = ", ".join(filter(None, [x, keywords(self.settings)]))
+        return f"{PREFIXES[self.framework]}{self.function}({given})"
 
     def outputs(self, x: Any) -> tuple[tuple[Any, ...], list[QuirkWarning]]:
         """What the twin gives, and its warnings."""
@@ -122,6 +123,19 @@ def obvious(framework: str, wish: Wish) -> Call:
             settings["dilation"] = _short(wish.dilation)
         settings["ceil_mode"] = wish.ceil_mode
     return Call(framework, function, {name: value for name, value in settings.items() if value})
+
+
+def to_size(framework: str, op: str, counts: Sequence[int]) -> Call | None:
+    """The framework's adaptive or global pooling to this output size, if it has one."""
+    word = {"max": "max", "avg": "average"}[op]
+    if framework in ("torch", "paddle", "keras"):
+        function = (
+            f"adaptive_{word}_pool" if framework == "keras" else f"adaptive_{op}_pool{len(counts)}d"
+        )
+        return Call(framework, function, {"output_size": _short(counts)})
+    if framework == "onnx" and max(counts) == 1:
+        return Call(framework, f"Global{word.title()}Pool", {})
+    return None
 
 
 def variations(framework: str, wish: Wish, pairs: Sequence[tuple[int, int]]) -> Iterator[Call]:

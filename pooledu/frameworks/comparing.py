@@ -17,7 +17,7 @@ from pooledu.windows import Axis, pad
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison:
+class Comparison(sheet.Shown):
     """The result of `compare`. Each attribute is a dictionary, by the framework's name.
 
     Attributes:
@@ -31,7 +31,7 @@ class Comparison:
     reasons: dict[str, list[str]]
     _reference: Array | None
 
-    def _sheet(self) -> sheet.Sheet:
+    def _blocks(self) -> list[sheet.Block]:
         def shown(output: Array | None) -> Any:
             return "refuses" if output is None else {"": output}
 
@@ -44,13 +44,7 @@ class Comparison:
         for name, call in self.calls.items():
             why = " ".join(self.reasons[name]) or "The same as pooledu."
             blocks += [sheet.paragraph(why, TITLES[name]), sheet.code(f"  {call}")]
-        return sheet.Sheet(blocks)
-
-    def __repr__(self) -> str:
-        return repr(self._sheet())
-
-    def _repr_html_(self) -> str:
-        return self._sheet()._repr_html_()
+        return blocks
 
 
 def compare(
@@ -132,7 +126,7 @@ def _rules(ours: Axis, theirs: Axis, wish: Wish, layer: Layer) -> list[str]:
     lacks = "rule for SAME like this one" if isinstance(wish.padding, str) else "such padding"
     nearest = f"{theirs.before} before and {theirs.after} after"
     applies = {
-        "Its stride defaults to 1.": theirs.stride != ours.stride and moved,
+        "Its stride defaults to 1.": theirs.stride != ours.stride and theirs.count > 1,
         "It has no dilation.": theirs.span != ours.span,
         f"It has no {lacks}, and the nearest pads {nearest}.": moved and repadded,
         "It has no ceil mode.": theirs.count != ours.count and ours.ceil_mode > theirs.ceil_mode,

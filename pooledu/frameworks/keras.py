@@ -27,8 +27,8 @@ def _inputs(inputs: Any, data_format: str | None, integers: bool = False) -> tup
 
 def _pool(op: str, inputs: Any, size: Any, strides: Any, padding: str, form: str | None) -> Array:
     x, layout = _inputs(inputs, form, integers=op == "max")
-    kernel = reading.numbers("pool_size", size, layout)
-    steps = kernel if strides is None else reading.numbers("strides", strides, layout)
+    kernel = reading.numbers("pool_size", size, layout, lone=True)
+    steps = kernel if strides is None else reading.numbers("strides", strides, layout, lone=True)
     name = padding.lower() if isinstance(padding, str) else padding
     name = arguments.choice("padding", name, ["valid", "same"])
     return tensorflow._run(tensorflow._layer(op, x, layout, kernel, steps, name.upper()), x)

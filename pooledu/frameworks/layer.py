@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Layer:
     axes: tuple[Axis, ...]
     # One of pooledu's rules, or "leading": as "padded", with the front's padding at both ends.
     divisor: str = "input"
-    factor: float = 1  # by which the average is multiplied
+    factor: Fraction = Fraction(1)  # by which the average is multiplied
     nan_policy: str = "propagate"
     empty: float = -math.inf  # the maximum of a window with no real cell
 
@@ -69,10 +70,9 @@ class Layer:
         if self.op == "max":
             return self._run(x, Job.maxima, self._lowest(x))
         with np.errstate(all="ignore"):
-            out = self.sums(x) * self.factor
-            self.layout.planes(out)[...] /= functools.reduce(
-                np.multiply.outer, map(self.counts, self.axes)
-            )
+            out = self.sums(x) * float(self.factor.numerator)
+            counts = functools.reduce(np.multiply.outer, map(self.counts, self.axes))
+            self.layout.planes(out)[...] /= counts * float(self.factor.denominator)
             return out.astype(x.dtype)
 
     def sums(self, x: Array) -> Array:

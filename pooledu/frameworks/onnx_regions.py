@@ -50,7 +50,10 @@ def roi_align(
     name, modes = "coordinate_transformation_mode", ["half_pixel", "output_half_pixel"]
     aligned = arguments.choice(name, coordinate_transformation_mode, modes) == "half_pixel"
     ratio = arguments.integer(sampling_ratio, 0, arguments.given("sampling_ratio", sampling_ratio))
-    if arguments.choice("mode", mode, ["avg", "max"]) == "avg":
-        return regions.interpolated(ratio, aligned, mean_of_points)
-    quirk("onnx-roi-max", "It takes the largest weighted corner, and not the largest point.")
-    return regions.interpolated(ratio, aligned, _largest_corner)
+    reduce = mean_of_points
+    if arguments.choice("mode", mode, ["avg", "max"]) == "max":
+        quirk("onnx-roi-max", "It takes the largest weighted corner, and not the largest point.")
+        reduce = _largest_corner
+    if regions.has_point_at_the_edge(ratio, aligned):
+        varies("onnx-runtime-roi-edge", "A point lies on the limit, and rounding may put it out.")
+    return regions.interpolated(ratio, aligned, reduce)

@@ -8,6 +8,7 @@ to fit is kept too. Indices count through one plane, as int32.
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -114,9 +115,8 @@ def _avg_pool(rank: int) -> Twin:
                 quirk("paddle-leading-pad-divisor", "It counts the front's padding at both ends.")
         if divisor_override is not None:
             area = math.prod(axis.kernel for axis in layer.axes)
-            layer = replace(
-                layer, factor=area / arguments.positive("divisor_override", divisor_override)
-            )
+            override = Fraction(arguments.positive("divisor_override", divisor_override))
+            layer = replace(layer, factor=area / override)
             if any(np.any(layer.counts(axis) != axis.kernel) for axis in layer.axes):
                 quirk(
                     "paddle-divisor-override", "It rescales the average, so borders come out wrong."
@@ -168,7 +168,7 @@ def _lp_pool(rank: int) -> Twin:
             quirk("paddle-signed-lp", "Values keep their sign, so this is no norm, and may be NaN.")
         if norm_type == math.inf:
             return _maxima(layer, x)
-        return (layer.sums(x.astype(float) ** norm_type) ** (1 / norm_type)).astype(x.dtype)
+        return (layer.sums(x**norm_type) ** (1 / norm_type)).astype(x.dtype)
 
     return twin
 

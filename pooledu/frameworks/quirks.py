@@ -25,7 +25,7 @@ def quirk(name: str, story: str, kind: type[QuirkWarning] = QuirkWarning) -> Non
         return heard.append(warning)
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_globals.get("__name__", "").startswith(__package__):
+    while frame and frame.f_globals.get("__name__", "").startswith((__package__, "numpy.")):
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, stacklevel=level)
 

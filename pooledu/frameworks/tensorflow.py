@@ -29,13 +29,15 @@ class MaxPoolWithArgmax(NamedTuple):
 
 
 def _check_dtype(x: Any) -> None:
-    if x.ndim == 5 and x.dtype not in (np.float16, np.float32):
-        raise TypeError(f"The input has dtype {x.dtype}, but 3-D pooling takes float32 or float16.")
+    if x.ndim == 5 and x.dtype != np.float32:
+        raise TypeError(f"The input has dtype {x.dtype}, but 3-D pooling takes float32.")
 
 
 def _input(op: str, input: Any, data_format: str | None, rank: int | None) -> tuple[Any, Layout]:
     pooled = [reading.pooled(r) for r in ([rank] if rank else [1, 2, 3])]
     formats = [f"N{letters}C" for letters in pooled]
+    if rank == 1 and data_format in ("NHWC", "NCHW"):
+        data_format = data_format.replace("H", "")
     if data_format is not None:
         known = formats + [f"NC{letters}" for letters in pooled]
         formats = [arguments.choice("data_format", data_format, known)]
@@ -94,6 +96,8 @@ def _layer(
 
 def _run(layer: Layer, x: Any) -> Any:
     out = layer(x)
+    if layer.op == "avg" and x.dtype == np.float16:
+        varies("tensorflow-float16-sum", "It may add in float16, and so be far off, or infinite.")
     if layer.op == "max" and not isinstance(x, Sketch):
         if has_nan(x) and layer.nan_policy == "omit":
             quirk("tensorflow-skips-nan", "A maximum leaves NaN out.")
@@ -152,7 +156,8 @@ def max_pool_with_argmax(
     argmax = layer.indices(x) * x.shape[3] + np.arange(x.shape[3])
     if include_batch_in_index:
         argmax += np.arange(len(x)).reshape(-1, 1, 1, 1) * math.prod(x.shape[1:])
-    return MaxPoolWithArgmax(layer(x), argmax.astype(output_dtype))
+    dtype = getattr(output_dtype, "as_numpy_dtype", output_dtype)
+    return MaxPoolWithArgmax(layer(x), argmax.astype(dtype))
 
 
 __all__ = [name for name in dir() if "pool" in name]

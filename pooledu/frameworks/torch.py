@@ -5,8 +5,10 @@ kernel, and it counts in an average. NaN propagates. Indices count through one p
 """
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -92,7 +94,9 @@ def _avg_pool(rank: int) -> Twin:
         if not divisor_override:
             raise ValueError("divisor_override=0 cannot be divided by.")
         area = math.prod(axis.kernel for axis in layer.axes)
-        return replace(layer, divisor="kernel", factor=area / divisor_override)(x)
+        return replace(
+            layer, divisor="kernel", factor=Fraction(area, operator.index(divisor_override))
+        )(x)
 
     def in_1d(
         input: Any, kernel_size: Any, stride: Any = None, padding: Any = 0, ceil_mode: bool = False,
@@ -140,7 +144,7 @@ def _lp_pool(rank: int) -> Twin:
         if any(axis.taps(axis.count - 1).stop > axis.size for axis in layer.axes):
             quirk("torch-lp-overhang", "A window that overhangs is scaled up to a whole one.")
         area = math.prod(axis.kernel for axis in layer.axes)
-        sums = replace(layer, factor=area)(x.astype(float) ** norm_type)
+        sums = replace(layer, factor=Fraction(area))(x**norm_type)
         return (sums ** (1 / norm_type)).astype(x.dtype)
 
     return twin

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pooledu.frameworks.layer import Array
+from pooledu.frameworks.quirks import varies
 from pooledu.frameworks.reading import numbers
 from pooledu.ops import arguments
 from pooledu.ops.layout import Layout
@@ -27,4 +28,9 @@ def unpooled(
             raise ValueError(f"output_size={output_size} must be within a stride of {usual}.")
     if min(size) == 0:
         return np.zeros(layout.with_plane(x.shape, tuple(size)), x.dtype)
-    return max_unpool(x, indices, size, layout=layout.letters)
+    out = max_unpool(x, indices, size, layout=layout.letters)
+    backwards = max_unpool(np.flip(x), np.flip(indices), size, layout=layout.letters)
+    planes = tuple(range(x.ndim - len(size)))
+    if not np.array_equal(out, np.flip(backwards, planes), equal_nan=True):
+        varies("unpool-repeated-index", "Unequal values share an index. Here the last one wins.")
+    return out

@@ -94,9 +94,10 @@ def fractional_max_pool(
 ) -> Array:  # fmt: skip
     """`max_pool` with a stride that is no whole number, so that sizes can shrink by less than half.
 
-    The first window starts at the first cell and the last ends at the last. Each step between is
-    the stride rounded up or down, in an order that ``seed`` decides. Every plane gets the same
-    windows. Pass one ``np.random.Generator`` to get new windows on each call.
+    The last window ends at the last cell, and the first of several starts at the first. Each step
+    is the stride rounded up or down, in an order that ``seed`` decides, and a step longer than the
+    kernel skips cells. Every plane gets the same windows.
+    Pass one ``np.random.Generator`` to get new windows on each call.
 
     >>> fractional_max_pool([1, 5, 2, 4, 3, 0, 6], 2, output_size=5, seed=1)
     array([5, 5, 4, 3, 6])

@@ -32,7 +32,7 @@ def roi_pool(
         spatial_scale: What to multiply the boxes by, to get cells of ``x``.
 
     The boxes take the place of N in the result, or come first if there is none. A window that
-    lies wholly outside ``x`` gives 0.
+    lies wholly outside ``x`` gives 0. A box is at least one cell, even with its ends swapped.
 
     >>> roi_pool([[1, 2, 3, 4], [5, 6, 7, 8]], [[1, 0, 3, 1]], (1, 2))
     array([[[7, 8]]])
@@ -51,6 +51,7 @@ def roi_align(
         boxes: As in `roi_pool`, but the numbers are edges: cell i reaches from i to i + 1.
         sampling_ratio: How many points a bin has along each side. By default, its size in cells,
             rounded up. A point more than a cell from the nearest cell's centre counts as 0.
+            So by default, a box with no area, or with its ends swapped, gives 0.
         aligned: If False, follow the older convention, in which cell i has its centre at i, and a
             box is at least one cell wide.
 
@@ -134,6 +135,18 @@ class Regions:
                 part[(slice(None), *np.ix_(*real))] = job.maxima()
         return out
 
+    def _points(self, span: Array, ratio: int | None, aligned: bool) -> list[Array]:
+        pairs = zip(span, self.counts, strict=True)
+        return [_points(ends, count, ratio, aligned) for ends, count in pairs]
+
+    def has_point_at_the_edge(self, ratio: int | None, aligned: bool) -> bool:
+        """Beyond which a point counts as 0."""
+        return any(
+            np.isclose(points[..., None], [-1, size]).any()
+            for span in self.spans
+            for points, size in zip(self._points(span, ratio, aligned), self.sizes, strict=True)
+        )
+
     @np.errstate(all="ignore")
     def interpolated(
         self, ratio: int | None, aligned: bool, reduce: Callable[..., Array] = mean_of_points
@@ -141,8 +154,7 @@ class Regions:
         """`reduce` gets each point's four weighted corners, as (C, bin, point, bin, point)."""
         out = self._zeros(float_type(self.x.dtype))
         for image, part, span in self._each(out):
-            sides = zip(span - 0.5 * aligned, self.sizes, self.counts, strict=True)
-            rows, columns = (_neighbours(*side, ratio, aligned) for side in sides)
+            rows, columns = map(_neighbours, self._points(span, ratio, aligned), self.sizes)
             corners = [
                 _weighted(image[:, h[:, :, None, None], w], np.multiply.outer(of_h, of_w))
                 for h, of_h in rows
@@ -156,15 +168,16 @@ def _weighted(cells: Array, weights: Array) -> Array:
     return np.where(weights > 0, cells * weights, 0)  # a NaN that is not used must not get in
 
 
-def _neighbours(
-    ends: Array, size: int, count: int, ratio: int | None, aligned: bool
-) -> list[tuple[Array, Array]]:
-    """Along one axis, the cell on each side of every point, with its weight, as (bin, point)."""
+def _points(ends: Array, count: int, ratio: int | None, aligned: bool) -> Array:
+    """Along one axis, where the points are, as (bin, point). Cell i has its centre at i."""
     length = ends[1] - ends[0] if aligned else max(ends[1] - ends[0], 1)
     points = ratio or max(math.ceil(length / count), 0)
-    place = (
-        ends[0] + (np.arange(count)[:, None] + (np.arange(points) + 0.5) / points) * length / count
-    )
+    in_bins = np.arange(count)[:, None] + (np.arange(points) + 0.5) / max(points, 1)
+    return ends[0] - 0.5 * aligned + in_bins * length / count
+
+
+def _neighbours(place: Array, size: int) -> list[tuple[Array, Array]]:
+    """The cell on each side of every point, with its weight."""
     near = (place >= -1) & (place <= size)
     low, fraction = np.divmod(np.clip(place, 0, size - 1), 1)
     cell = low.astype(int)

@@ -43,7 +43,7 @@ def write(name, facts, pairs):
 def write_ports(target, runs):
     lines = (
         {"source": source, "function": call["function"], "settings": call["settings"]}
-        | {"shape": call["inputs"][0].shape, "code": port.code}
+        | {"shape": call["ported_for"], "code": port.code}
         for source, call, _, port in runs
     )
     _write(FOLDER / f"ports-to-{target}.jsonl", lines)

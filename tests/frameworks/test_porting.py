@@ -19,6 +19,7 @@ def test_one_call_where_it_is_exact_and_for_which_sizes():
 def test_padding_by_hand_and_the_smallest_proof():
     result = from_torch("max_pool2d", "keras", 8, **STEM)
     assert not result.plain and 'float("-inf")' in result.code and "pooledu" not in result.code
+    assert "takes and returns NHWC" in repr(result)
     assert [a.tolist() for a in result.counterexample] == [[[1, 2, 3, 4]], [[2, 4]], [[3, 4]]]
     assert "The obvious translation is wrong" in result._repr_html_()
 
@@ -31,10 +32,15 @@ def test_the_divisor_is_carried_over(to, words):
     assert result.plain and words in result.code and result.counterexample
 
 
-def test_adaptive_and_global_layers_hold_for_one_size():
-    assert from_torch("adaptive_avg_pool2d", "keras", 8, output_size=2).sizes.endswith("exactly 8")
-    result = port("onnx", "GlobalMaxPool", to="torch", input_shape=(1, 3, 7, 7))
-    assert "kernel_size=7" in result.code and not result.holds_for((1, 3, 14, 14))
+def test_adaptive_and_global_layers():
+    result = from_torch("adaptive_avg_pool2d", "tensorflow", 13, output_size=6)
+    assert "ksize=3, strides=2" in result.code and not result.holds_for((1, 3, 14, 14))
+    for source, function, settings in [
+        ("onnx", "GlobalMaxPool", {}),
+        ("paddle", "adaptive_avg_pool2d", {"output_size": 7}),
+    ]:
+        result = port(source, function, to="torch", input_shape=(1, 3, 10, 10), **settings)
+        assert "adaptive" in result.code and result.sizes == "H and W are of any size"
 
 
 @pytest.mark.parametrize(
@@ -50,7 +56,7 @@ def test_adaptive_and_global_layers_hold_for_one_size():
 )
 def test_what_cannot_be_ported(function, settings, error, words):
     with pytest.raises(error, match=words):
-        from_torch(function, "keras", 8, **settings)
+        from_torch(function, "tensorflow", 8, **settings)
 
 
 def test_compare_gives_a_reason_for_every_difference():

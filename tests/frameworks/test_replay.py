@@ -58,6 +58,9 @@ X = np.float32([[[1, 2, 3, 4, 5]]])
         (lambda: frameworks.paddle.avg_pool1d(X, 2, 2, [0, 1], False), "Quirk", "leading-pad"),
         (lambda: frameworks.paddle.max_pool1d(X, 2, 2, "SAME", True), "Quirk", "ignores-same"),
         (lambda: frameworks.paddle.max_pool1d(X * np.nan, 2), "Varies", "paddle-nan"),
+        (lambda: frameworks.torch.max_unpool1d(X, [[[0, 0, 1, 2, 3]]], 2), "Varies", "repeated"),
+        (lambda: frameworks.keras.average_pool(X.astype("f2"), 1), "Varies", "float16"),
+        (lambda: frameworks.onnx.run("RoiAlign", X[None], [[-1, 0, 0, 1]], [0]), "Varies", "edge"),
         (lambda: frameworks.torch.lp_pool1d(-X, 1, 2), "Quirk", "signed-lp"),
         (lambda: frameworks.torch.max_pool1d_with_indices(X * np.nan, 2), "Quirk", "last-nan"),
         (lambda: frameworks.keras.max_pool(np.float32([[[1], [np.nan]]]), 2), "Quirk", "skips-nan"),
@@ -78,3 +81,15 @@ def test_ordinary_calls_do_not_warn_or_load_a_framework(python):
     frameworks.onnx.run("MaxPool", x, kernel_shape=[3, 3], auto_pad=b"SAME_UPPER")
     script = "import sys, pooledu; pooledu.frameworks; print({'torch', 'onnx'} & set(sys.modules))"
     assert python("-c", script).stdout == "set()\n"
+
+
+@pytest.mark.filterwarnings("ignore::pooledu.frameworks.QuirkWarning")
+def test_other_dtypes_and_spellings():
+    nines = np.full((1, 1, 7, 7), 9)
+    assert frameworks.torch.avg_pool2d(nines, 7, divisor_override=3).item() == 147
+    assert frameworks.torch.lp_pool1d(np.float16([[[300, 400]]]), 2, 2).item() == np.inf
+    int32, x = type("DType", (), {"as_numpy_dtype": np.int32}), np.ones((1, 2, 2, 1))
+    pooled = frameworks.tensorflow.max_pool_with_argmax(x, 2, 2, "SAME", output_dtype=int32)
+    assert pooled.argmax.dtype == np.int32
+    assert frameworks.keras.max_pool(x, (2,)).shape == (1, 1, 1, 1)
+    assert frameworks.tensorflow.max_pool1d(x[0], 2, 2, "SAME", "NHWC").shape == (2, 1, 1)

@@ -115,7 +115,7 @@ def test_testing():
     need_both = [n for n, by in found.items() if by["both"] and not by["settings"] | by["values"]]
     assert need_both == ["zero-padding", "unpool-overlap"]
     contracts = [Contract.of(operator, op) for op, operator in OPERATORS.items()]
-    assert 35 <= len({m.says for each in contracts for m in mistakes.known(each, [-1, 1])}) < 50
+    assert 45 <= len({m.says for each in contracts for m in mistakes.known(each, [-1, 1])}) < 60
     assert 750 < max(max(case.x.shape) for case in search(contracts[0])) < 850
 
     def forgetful(x, kernel_size, dilation):

@@ -14,7 +14,16 @@ from typing import Any
 from pooledu.drawing import sheet
 from pooledu.drawing.tables import side_by_side
 from pooledu.frameworks import onnx
-from pooledu.frameworks.calls import TITLES, TWINS, Call, Wish, default_layout, obvious, variations
+from pooledu.frameworks.calls import (
+    TITLES,
+    TWINS,
+    Call,
+    Wish,
+    default_layout,
+    obvious,
+    to_size,
+    variations,
+)
 from pooledu.frameworks.layer import Layer, Sketch
 from pooledu.frameworks.porting import matching, proving
 from pooledu.frameworks.porting.matching import Effect, effect
@@ -27,7 +36,7 @@ from pooledu.windows import Windows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Port:
+class Port(sheet.Shown):
     """The result of `port`. The numbers agree to rounding, on finite input.
 
     Attributes:
@@ -59,7 +68,7 @@ class Port:
             for n, along in zip(self._layout.plane_shape(shape), self._along, strict=True)
         )
 
-    def _sheet(self) -> sheet.Sheet:
+    def _blocks(self) -> list[sheet.Block]:
         blocks = [sheet.source(self.code), sheet.paragraph(f"{self.sizes}.", "Holds when")]
         if proof := self.counterexample:
             got: Any = "It is refused." if proof.got is None else {"": proof.got}
@@ -68,13 +77,7 @@ class Port:
                 side_by_side({"x": {"": proof.x}}, compare=False),
                 side_by_side({"expected": {"": proof.expected}, "got": got}),
             ]
-        return sheet.Sheet([*blocks, *(sheet.paragraph(note, "Note") for note in self._notes)])
-
-    def __repr__(self) -> str:
-        return repr(self._sheet())
-
-    def _repr_html_(self) -> str:
-        return self._sheet()._repr_html_()
+        return [*blocks, *(sheet.paragraph(note, "Note") for note in self._notes)]
 
 
 def port(
@@ -83,7 +86,8 @@ def port(
     """Write the code that gives the same numbers in another framework.
 
     Args:
-        source: ``"torch"``, ``"tensorflow"``, ``"keras"``, ``"paddle"`` or ``"onnx"``. So is ``to``.
+        source: ``"torch"``, ``"tensorflow"``, ``"keras"``, ``"paddle"`` or ``"onnx"``.
+        to: Another of those.
         function: The name of one of its max or average poolings.
         input_shape: In the source's layout.
         settings: That function's own keywords.
@@ -98,11 +102,8 @@ def port(
     call, shape = _source(source, function, settings), _shape(input_shape)
     to = arguments.choice("to", to, list(TITLES))
     layer, heard = call.run(Sketch(shape))
-    if not Windows(layer.axes).even or effect(layer) is None:
-        raise ValueError(
-            f"For input_shape={shape}, {function} has windows of unequal size or spacing, or none "
-            "at all. Only evenly spaced ones can be ported."
-        )
+    if effect(layer) is None:
+        raise ValueError(f"For input_shape={shape}, {function} has no window at all.")
     wish, plane = _wish(layer, settings), layer.layout.plane_shape(shape)
     wanted = functools.cache(
         lambda plane: effect(call.layer(layer.layout.with_plane(shape, plane)))
@@ -112,21 +113,32 @@ def port(
         right = ((how, its) for how, its in ways if its(plane) == wanted(plane))
         return [(how, matching.sizes_where_equal(wanted, its, layer.axes)) for how, its in right]
 
-    found = exact((c, functools.partial(_effect, c)) for c in _single_calls(to, wish, layer))
-    found = found or exact((recipe, recipe.effect) for recipe in Recipe.each_for(layer))
+    windows, sized = Windows(layer.axes), re.match("adaptive|Global", function)
+    alike = to_size(to, layer.op, windows.output_shape) if sized else None
+    calls = [*filter(None, [alike]), *(_single_calls(to, wish, layer) if windows.even else [])]
+    found = exact((c, functools.partial(_effect, c)) for c in calls)
+    if not found and windows.even:
+        found = exact((recipe, recipe.effect) for recipe in Recipe.each_for(layer))
     if not found:
+        why = (
+            "that hold no cell, and give a mix of NaN and 0"
+            if windows.even
+            else "of unequal size or spacing"
+        )
         raise ValueError(
-            f"For input_shape={shape}, windows that hold no cell give a mix of NaN and 0, "
-            "which cannot be ported."
+            f"For input_shape={shape}, {function} has windows {why}. "
+            f"That cannot be ported to {TITLES[to]}."
         )
     how, sizes = max(found, key=lambda way: math.prod(along.share for along in way[1]))
 
-    naive = obvious(to, wish)
+    naive = alike or obvious(to, wish)
     its = functools.cache(functools.partial(_effect, naive, reliable=False))
     proof = (
         None if its(plane) == wanted(plane) else proving.smallest(call, layer, naive, wanted, its)
     )
     notes = [f"In {TITLES[source]}: {str(warning).partition(': ')[2]}" for warning in heard]
+    if (theirs := default_layout(to, len(plane))) != layer.layout:
+        notes.append(f"pool takes and returns {theirs.letters}, and not {layer.layout.letters}.")
     if layer.op == "max" and {source, to} != {"torch"}:
         notes.append("Frameworks differ on NaN, and on a window of nothing but -inf.")
     words = matching.in_words(layer.layout.pooled, sizes)

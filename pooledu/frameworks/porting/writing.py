@@ -158,4 +158,4 @@ def written(framework: str, wish: Wish, how: Call | Recipe) -> str:
         mask = padded(padded(code.ones(), how.counted, 1), others, how.rest)
     result = code.unpadded(valid, padded("x", how.padding, 0))
     result = code.divide(result, code.unpadded(valid, mask)) if mask else result
-    return code.program(result if source.factor == 1 else code.times(result, source.factor))
+    return code.program(result if source.factor == 1 else code.times(result, float(source.factor)))

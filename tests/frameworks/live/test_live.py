@@ -3,6 +3,7 @@ sample of each, for `test_replay` to check without them."""
 
 import collections
 import random
+import re
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from tests.frameworks.live import calls
 from tests.frameworks.live.asking import ask
 
 SWEEP, PORTS = 1000, 40  # for each framework, and for each pair of them
+KINDS = ("max", "avg") * 3 + ("adaptive",)
 each_framework = pytest.mark.parametrize("name", TITLES)
 
 
@@ -42,7 +44,7 @@ def test_a_sweep(name):
 def ports_from(source, target):
     """Sound calls, each with its port, and again at another size that it should hold for."""
     choose = random.Random(0).choice
-    for call in calls.sweep(source, 400, seed=list(TITLES).index(target), kinds=("max", "avg")):
+    for call in calls.sweep(source, 400, seed=list(TITLES).index(target), kinds=KINDS):
         settings = {k: v for k, v in call["settings"].items() if not k.startswith("return_")}
         call = {
             **call,
@@ -60,8 +62,9 @@ def ports_from(source, target):
                 source, call["function"], to=target, input_shape=x.shape, **settings
             )
         except ValueError as error:
-            assert source == "paddle" and "mix of NaN and 0" in str(error)
+            assert re.search("cannot be ported to|'GlobalLpPool' is not", str(error))
             continue
+        call["ported_for"] = x.shape
         yield call, port
         plane = port._layout.plane_shape(x.shape)
         others = [
