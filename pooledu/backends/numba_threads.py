@@ -9,6 +9,7 @@ because, depending on the threading library that it finds, it ends the process a
 """
 
 import contextlib
+import math
 import os
 import threading
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from pooledu.backends.numba_compiling import compiled, helper
 
 Work = tuple[Any, int, int, Any]  # the board, how many jobs, which thread this is, and the bell
 
-CELLS_WORTH_A_THREAD = 2**15
+CELLS_WORTH_A_THREAD = 2**13
 BATCHES = 16  # in each share
 ROW = 16  # each thread's row of the board fills cache lines of its own
 TAKEN, BUSY = 0, 1
@@ -37,7 +38,11 @@ if hasattr(os, "register_at_fork"):
 
 def run(kernel: Any, count: int, cells: int, *args: Any) -> None:
     """Call `kernel(work, *args)`, which loops over `jobs(work)`, until all `count` are done."""
-    threads = min(cells // CELLS_WORTH_A_THREAD, count, numba.config.NUMBA_NUM_THREADS) or 1
+    # Each further thread costs as much to start, and saves less. So twice as many need four times
+    # the cells.
+    threads = (
+        min(math.isqrt(cells // CELLS_WORTH_A_THREAD), count, numba.config.NUMBA_NUM_THREADS) or 1
+    )
     board = np.zeros(threads * ROW, np.int64)
     task = [kernel, count, args]
     for me in range(1, threads):

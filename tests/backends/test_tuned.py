@@ -102,6 +102,8 @@ def test_whole_planes_against_loops(only_tuned, layout, sizes):
     [
         ((2, 3, 150, 700), "NCHW", 3, 2, 1),
         ((2, 61, 45, 70), "NHWC", 5, 1, 2),
+        ((3, 50, 7, 7), "NCHW", 3, 1, 1),  # several planes to a job, and a last job with fewer
+        ((41, 5, 6, 3), "NHWC", 2, 2, 0),
         ((300, 280), "HW", 35, 1, "same"),  # a sum long enough for float64
         ((9, 5, 5, 2100), "NHWC", 5, 5, 0),
         ((3, 5, 9000), "NCW", 4, 4, 0),

@@ -29,7 +29,8 @@ class Layer:
     def __init__(self, windows: Windows, channels: int, dtype: np.dtype[Any]) -> None:
         self.windows, self.channels, self.dtype = windows, channels, dtype
         self.height, self.width = windows.in_3d().axes[1:]
-        tiling = Tiling.of(Side.of(self.height), Side.of(self.width), channels)
+        self.sides = Side.of(self.height), Side.of(self.width)
+        tiling = Tiling.of(*self.sides, channels, stacked=False)
         self.tiling, self.tiles = tiling.packed(), tiling.tiles
         self.cells = math.prod(windows.input_shape)
         self.whole = all(a.count == 1 and len(a.cells(0)) == a.size for a in windows.axes)
@@ -83,7 +84,9 @@ class Layer:
         if not self.whole:
             divisors = (np.empty(0, self.dtype),) * 2 if op == "max" else self.divisors
             taps = self._taps(self.height, LANES), self._taps(self.width, self.channels)
-            return separable.pool, images * self.tiles, self.tiling, *taps, *how, *divisors
+            tiling = Tiling.of(*self.sides, self.channels, stacked=True)
+            count = ceil_div(images, tiling.stack) * tiling.tiles
+            return separable.pool, count, tiling.packed(), taps, *how, *divisors
         divisor = self.dtype.type(1) if op == "max" else self.divisor
         if self.channels == 1:
             return whole_planes.channels_first, ceil_div(images, LANES), self.cells, *how, divisor
@@ -97,16 +100,8 @@ class Layer:
 
     def _argmax(self, x: Array, out: Array | None, indices: Array) -> None:
         if self.whole and self.channels == 1:
-            return run(
-                whole_planes.argmax,
-                len(indices),
-                x.size,
-                self.flat(x),
-                self.cells,
-                self.lowest,
-                out,
-                indices,
-            )
+            given = self.flat(x), self.cells, self.lowest, out, indices
+            return run(whole_planes.argmax, len(indices), x.size, *given)
         count, settings = self.images(x) * self.tiles, (self.tiling, self.lowest)
         run(winners.argmax, count, x.size, self.flat(x), *settings, *self.tables, out, indices)
 
@@ -120,13 +115,8 @@ class Layer:
         if self.whole:
             sizes = self.cells, self.channels
             return run(whole_planes.spread, images, dx.size, terms, *sizes, self.divisor, cells)
-        settings = (
-            self.tiling,
-            self._taps(self.width, -self.channels),
-            self.zero,
-            self.over_rows,
-            *self.divisors,
-        )
+        backwards = self._taps(self.width, -self.channels)
+        settings = self.tiling, backwards, self.zero, self.over_rows, *self.divisors
         run(gradients.spread, images * self.height.size, dx.size, terms, *settings, cells)
 
     @functools.cached_property
@@ -154,8 +144,5 @@ def _layer(windows: Windows, channels: int, dtype: np.dtype[Any]) -> Layer | Non
 
     cells = math.prod(windows.input_shape)
     small = max(cells, 32 * (windows.axes[-1].size + 16) * channels) < LARGEST
-    return (
-        Layer(windows, channels, dtype)
-        if small and windows.even and all(map(suits, windows.axes))
-        else None
-    )
+    fast = small and windows.even and all(map(suits, windows.axes))
+    return Layer(windows, channels, dtype) if fast else None

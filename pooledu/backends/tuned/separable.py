@@ -55,46 +55,47 @@ def down(
         oh, cell = oh + 1, cell + tiling.out_pitch
 
 
+@helper
+def one_strip(
+    x: Cells, out: Cells, tile: Any, start: int, step: int, o: int, stop: int, tiling: Tiling,
+    taps: tuple[Taps, Taps], neutral: Any, summing: Summing, divisors: Any, strip: Cells,
+) -> None:  # fmt: skip
+    images, outputs, _, rows = tile
+    for n in images:
+        image = at(x, n * tiling.height.size * tiling.pitch)
+        result = at(out, n * tiling.height.outputs * tiling.out_pitch)
+        across(image, rows, start, step, tiling, taps[1], neutral, summing, strip)
+        down(strip, outputs, o, stop, tiling, taps[0], neutral, summing, *divisors, result)
+
+
 @compiled
 def pool(
-    work: Work, x: Array, packed: Any, row_taps: Taps, column_taps: Taps,
-    neutral: Any, summing: Summing, row_divisors: Array, column_divisors: Array, out: Array,
+    work: Work, x: Array, packed: Any, taps: tuple[Taps, Taps], neutral: Any, summing: Summing,
+    row_divisors: Array, column_divisors: Array, out: Array,
 ) -> None:  # fmt: skip
     tiling = unpacked(packed)
-    height, width, channels = tiling.height, tiling.width, tiling.channels
+    width, channels = tiling.width, tiling.channels
     # The lanes take outputs from a run whose windows are evenly spaced: a row, or one's channels.
     whole_rows = channels == 1 or width.stride == 1
     run, step = (tiling.out_pitch, width.stride) if whole_rows else (channels, 1)
-    vectors = scratch(tiling.depth, neutral)
+    vectors, images = scratch(tiling.depth, neutral), len(x) // (tiling.height.size * tiling.pitch)
     for job in jobs(work):
-        n, outputs, top, rows = tile_of(job, tiling)
-        image, result = (
-            at(x, n * height.size * tiling.pitch),
-            at(out, n * height.outputs * tiling.out_pitch),
-        )
-        divisors = at(row_divisors, 0), at(column_divisors, 0)
+        _, _, top, rows = tile = tile_of(job, tiling, images)
         strip = at(vectors, -top * LANES)  # so that row h is vector h
         for padding in range(top, rows.start), range(rows.stop, top + tiling.depth):
             for h in padding:
                 store(at(strip, h * LANES), 0, LANES, repeat(neutral))
+        divisors = at(row_divisors, 0), at(column_divisors, 0)
         for first in range(0, tiling.out_pitch, run):
             for o in range(first, first + run, LANES):
                 start = width.origin * channels + first * width.stride + (o - first) * step
+                where = at(x, 0), at(out, 0), tile, start
+                how = o, first + run, tiling, taps, neutral, summing, divisors, strip
                 if step == 1:  # given as a constant, it picks its way of loading once
-                    across(image, rows, start, 1, tiling, column_taps, neutral, summing, strip)
+                    one_strip(*where, 1, *how)
                 elif step == 2:
-                    across(image, rows, start, 2, tiling, column_taps, neutral, summing, strip)
+                    one_strip(*where, 2, *how)
+                elif step == 3:
+                    one_strip(*where, 3, *how)
                 else:
-                    across(image, rows, start, step, tiling, column_taps, neutral, summing, strip)
-                down(
-                    strip,
-                    outputs,
-                    o,
-                    first + run,
-                    tiling,
-                    row_taps,
-                    neutral,
-                    summing,
-                    *divisors,
-                    result,
-                )
+                    one_strip(*where, step, *how)

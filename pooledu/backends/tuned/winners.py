@@ -63,8 +63,10 @@ def argmax(
     height, width, channels = tiling.height, tiling.width, tiling.channels
     run, step = (width.outputs, width.stride) if channels == 1 else (channels, 1)
     vectors = scratch(tiling.depth, lowest), scratch(tiling.depth, ZERO)
+    images = len(x) // (height.size * tiling.pitch)
     for job in jobs(work):
-        n, outputs, top, rows = tile_of(job, tiling)
+        stack, outputs, top, rows = tile_of(job, tiling, images)
+        n = stack.start  # the only one: this tiling does not stack
         image = at(x, n * height.size * tiling.pitch)
         strip = at(vectors[0], -top * LANES), at(vectors[1], -top * LANES)
         for ow in range(tiling.out_pitch // run):
