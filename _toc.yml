@@ -4,9 +4,12 @@ parts:
   - caption: What pooling computes
     chapters:
       - file: notebooks/01-windows
+      - file: notebooks/02-output-size
       - file: notebooks/03-padding
       - file: notebooks/04-argmax
+      - file: notebooks/05-gradients
       - file: notebooks/06-nan
+      - file: notebooks/07-numpy
   - caption: Kernels
     chapters:
       - file: notebooks/08-first-kernel
@@ -25,6 +28,8 @@ parts:
     chapters:
       - file: notebooks/18-frameworks
       - file: notebooks/19-family
+      - file: notebooks/20-receptive-fields
+      - file: notebooks/21-training
   - caption: Reference
     chapters:
       - file: book/cheat-sheet

@@ -2,9 +2,12 @@
 
 TITLES = {
     1: "Windows",
+    2: "Output size",
     3: "Padding",
     4: "Argmax",
+    5: "Gradients",
     6: "NaN, infinity and precision",
+    7: "From loops to NumPy",
     8: "A first CUDA kernel",
     9: "Memory",
     10: "Backward on a GPU",
@@ -17,6 +20,8 @@ TITLES = {
     17: "Testing a kernel",
     18: "Five frameworks",
     19: "The family",
+    20: "Receptive fields and aliasing",
+    21: "Training through a bug",
 }
 
 

@@ -53,12 +53,12 @@ def _windows() -> Iterator[Mistake]:
     def misreads(says: str, chapter: int, **changes: Any) -> Mistake:
         return Mistake(says, chapter, [{"misread": lambda axis: replace(axis, **changes)}])
 
-    yield misreads("You ignore ceil_mode, and always round down.", 3, ceil_mode=False)
+    yield misreads("You ignore ceil_mode, and always round down.", 2, ceil_mode=False)
     yield misreads("You ignore padding.", 3, before=0, after=0)
-    yield misreads("You ignore dilation.", 3, dilation=1)
+    yield misreads("You ignore dilation.", 2, dilation=1)
     yield misreads("You use a stride of 1. By default it is the kernel size.", 1, stride=1)
     yield misreads(
-        "You keep a last window that does not fit, as ceil mode does.", 3, ceil_mode=True
+        "You keep a last window that does not fit, as ceil mode does.", 2, ceil_mode=True
     )
     yield Mistake(
         "You count the windows rightly, but start window o at o, and not at o * stride.",
@@ -78,7 +78,7 @@ def _windows() -> Iterator[Mistake]:
     )
     yield Mistake(
         "You lose the last window. A window that just fits counts too.",
-        1,
+        2,
         [
             {"count": lambda axis: axis.count - 1},
             {"count": lambda axis: ceil_div(_room(axis), axis.stride)},
@@ -86,12 +86,12 @@ def _windows() -> Iterator[Mistake]:
     )
     yield Mistake(
         "You count size // stride windows, which is right only if they do not overlap or skip.",
-        1,
+        2,
         [{"count": lambda axis: (axis.before + axis.size + axis.after) // axis.stride}],
     )
     yield Mistake(
         "You start a window at every stride, even where it runs off the end.",
-        1,
+        2,
         [{"count": lambda axis: ceil_div(axis.before + axis.size + axis.after, axis.stride)}],
     )
     yield Mistake(
@@ -273,7 +273,7 @@ def _indices() -> Iterator[Mistake]:
 def _gradients(contract: Contract) -> Iterator[Mistake]:
     yield Mistake(
         "Where windows overlap you overwrite the gradient. It should add up.",
-        10,
+        5,
         [{"overwrites": True}],
     )
     yield Mistake(
@@ -285,9 +285,9 @@ def _gradients(contract: Contract) -> Iterator[Mistake]:
     if contract.averages:
         return
     says = "The first of a tie gets the gradient, which is right if you check with ties='first'."
-    yield Mistake(says, 4, [{"ties": "first"}])
+    yield Mistake(says, 5, [{"ties": "first"}])
     says = "Ties share the gradient, which is right if you check with ties='split'."
-    yield Mistake(says, 4, [{"ties": "split"}])
+    yield Mistake(says, 5, [{"ties": "split"}])
     yield Mistake(
         "Every cell that ties for the maximum gets the whole gradient, as with ties='all'.",
         16,

@@ -1,1 +1,1 @@
-"""Complete programs that the book prints and runs. They import nothing from pooledu."""
+"""Whole programs that the chapters show and run. Not public."""

@@ -1,0 +1,79 @@
+import numpy as np
+
+from pooledu.exercises.graders.functions import Checked
+from pooledu.exercises.task import Slip, Task
+
+
+def average_blocks(x: np.ndarray, kernel_size: int) -> np.ndarray:
+    k = kernel_size
+    images, rows, columns = len(x), x.shape[1] // k, x.shape[2] // k
+    whole = x[:, : rows * k, : columns * k]
+    return whole.reshape(images, rows, k, columns, k, -1).mean(axis=(2, 4))
+
+
+RESHAPE_A_BATCH = Task(
+    name="reshape-a-batch",
+    chapter=7,
+    level="core",
+    text="""Average-pool an NHWC batch with one reshape and no loop. The stride is the kernel
+    size, and cells may be left over.""",
+    answer=average_blocks,
+    without="avg_pool",
+    grader=Checked(op="avg", layouts="NHWC", nan_policy=None),
+    hints=[
+        "Crop H and W, and then split each into two axes where it stands.",
+        "The result has six axes. Which two count the cells within a window?",
+    ],
+    why="N and C are only carried along. Each pooled axis becomes a pair, and the second of "
+    "each pair is reduced.",
+    slips=[
+        Slip(
+            "does not crop",
+            {"x[:, : rows * k, : columns * k]": "x"},
+            "The reshape needs the windows to tile the input. Cut off what is left over.",
+        ),
+        Slip(
+            "groups the wrong cells",
+            {"rows, k, columns, k": "rows, columns, k, k", "(2, 4)": "(3, 4)"},
+            "A reshape cannot bring cells together. Each k must stand right after its own axis.",
+        ),
+    ],
+)
+
+
+def by_taps(x: np.ndarray, kernel_size: int, stride: int) -> np.ndarray:
+    room = len(x) - kernel_size + 1
+    out = x[:room:stride]
+    for tap in range(1, kernel_size):
+        out = np.maximum(out, x[tap : tap + room : stride])
+    return out
+
+
+TAP_BY_TAP = Task(
+    name="tap-by-tap",
+    chapter=7,
+    level="core",
+    text="""This max-pools a row with one step for each tap, and its answer is right. But
+    afterwards the caller's data has changed. Mend it.""",
+    answer=by_taps,
+    bug={"out = np.maximum": "np.maximum", "stride])": "stride], out=out)"},
+    grader=Checked("stride", layouts="W"),
+    hints=[
+        "Whose memory is `out`?",
+        "A slice is a view. Copy it before you write to it, or do not write to it.",
+    ],
+    why="Slices cost nothing because they share memory, and that is also their danger. With "
+    "overlap, writing to one can even spoil a later tap.",
+    slips=[
+        Slip(
+            "drops NaN",
+            {"np.maximum": "np.fmax"},
+            "The input is safe now, but np.fmax leaves NaN out.",
+        ),
+        Slip(
+            "slices to the end",
+            {"tap + room : stride": ": stride"},
+            "The slices differ in length. Each must stop after the last window's tap.",
+        ),
+    ],
+)
