@@ -108,11 +108,12 @@ def test_an_endless_loop_costs_only_its_own_file(tmp_path):
     (tmp_path / "in" / ".ipynb_checkpoints").mkdir(parents=True)
     (tmp_path / "in" / ".ipynb_checkpoints" / "old.py").write_text(WRONG)
     (tmp_path / "in" / "a.ipynb").write_text(notebook("pass", "while True: pass"), "utf-8")
-    (tmp_path / "in" / "numpy.py").write_text(RIGHT)
-    grade(tmp_path, "in", "--timeout", "10", "-o", "out.csv", "--exercises", "flat-index")
+    (tmp_path / "in" / "numpy.py").write_text(f"from numpy.linalg import norm\n{RIGHT}")
+    chosen = "--exercises", "flat-index", "norm-without-overflow"
+    grade(tmp_path, "in", "--timeout", "10", "-o", "out.csv", *chosen)
     looping, sound = rows_of(tmp_path / "out.csv").values()
     assert (looping["status"], looping["notes"]) == ("timed out", "Stopped after 10 s, in cell 3")
-    assert list(sound.values())[1:] == ["finished", "1", "0", "", "passed"]
+    assert list(sound.values())[1:] == ["finished", "1", "0", "", "passed", "not attempted"]
 
 
 @pytest.mark.parametrize(

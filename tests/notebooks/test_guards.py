@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from pooledu import gpu
+from pooledu import exercises, gpu
 from pooledu.checking.chapters import TITLES
 from tests.notebooks import exercise_cells
 
@@ -78,3 +78,10 @@ def test_a_chapter_has_its_title_and_its_exercises_as_the_package_does(path):
     section = [(cell.cell_type, cell.source) for cell in exercise_cells.split(cells)[1]]
     assert section == list(exercise_cells.sources_for(number)), "Use `make refresh`."
     assert len(section) > 2
+
+
+@each_chapter
+def test_a_chapters_own_function_is_not_taken_for_an_answer(path):
+    text = "\n".join(c.source for c in exercise_cells.split(nbformat.read(path, 4).cells)[0])
+    stubs = {exercises.get(name).function_name for name in exercises.names()}
+    assert not stubs & set(re.findall(r"^def (\w+)", text, re.MULTILINE))

@@ -53,8 +53,8 @@ TAP_BY_TAP = Task(
     name="tap-by-tap",
     chapter=7,
     level="core",
-    text="""This max-pools a row with one step for each tap, and its answer is right. But
-    afterwards the caller's data has changed. Mend it.""",
+    text="""This max-pools a row with one step for each tap, and is right on a first try.
+    But afterwards the caller's data has changed. Mend it.""",
     answer=by_taps,
     bug={"out = np.maximum": "np.maximum", "stride])": "stride], out=out)"},
     grader=Checked("stride", layouts="W"),

@@ -72,7 +72,8 @@ class Student:
             answer = namespace.get(task.function_name)
             checked = self.checked.get(task.name)
             renamed = checked is not None and getattr(checked, "__name__", "") != task.function_name
-            if callable(answer) and answer is not checked and not renamed:
+            own = getattr(getattr(answer, "py_func", answer), "__module__", None) == "__main__"
+            if own and callable(answer) and answer is not checked and not renamed:
                 self.report(at=task.name)
                 task.check(answer)
 
