@@ -208,6 +208,11 @@ class Windows:
         return not any(isinstance(axis, Uneven) for axis in self.axes)
 
     @property
+    def whole(self) -> bool:
+        """Whether there is one window, which holds every cell: global pooling."""
+        return all(axis.count == 1 and len(axis.cells(0)) == axis.size for axis in self.axes)
+
+    @property
     def counts_cells(self) -> bool:
         """Whether the divisor is a count, which omitted NaNs then leave, or a fixed number."""
         return isinstance(self.rule, str)

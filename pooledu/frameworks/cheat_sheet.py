@@ -9,7 +9,7 @@ from pooledu.drawing.scene import number
 from pooledu.frameworks.calls import TITLES, Call, default_layout, obvious
 from pooledu.frameworks.comparing import wish_of
 from pooledu.frameworks.layer import Array
-from pooledu.frameworks.quirks import VariesWarning
+from pooledu.frameworks.quirks import VariesWarning, story
 
 
 class Topic(NamedTuple):
@@ -128,7 +128,7 @@ def table(topic: Topic) -> markdown.Text:
             " ".join(number(cell, 3) for cell in outputs[topic.part].flat) if outputs else "refuses"
         )
         unsure = any(isinstance(warning, VariesWarning) for warning in heard)
-        notes = " ".join(str(warning).partition(": ")[2] for warning in heard)
+        notes = " ".join(map(story, heard))
         rows.append(
             [
                 TITLES[name],

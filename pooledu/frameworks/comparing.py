@@ -9,6 +9,8 @@ from pooledu.drawing import sheet
 from pooledu.drawing.tables import side_by_side
 from pooledu.frameworks.calls import TITLES, Call, Wish, default_layout, obvious
 from pooledu.frameworks.layer import Array, Layer
+from pooledu.frameworks.quirks import story
+from pooledu.frameworks.reading import pooled
 from pooledu.ops import arguments
 from pooledu.ops.arguments import PaddingLike, Sizes
 from pooledu.ops.layout import Layout
@@ -80,7 +82,7 @@ def wish_of(
     rank: int, op: str, kernel_size: Sizes, stride: Sizes | None, padding: PaddingLike,
     dilation: Sizes, ceil_mode: bool,
 ) -> Wish:  # fmt: skip
-    names = "DHW"[3 - rank :]
+    names = pooled(rank)
     pads: Any = arguments.padding(padding, names)
     return Wish(
         arguments.choice("op", op, ["max", "avg"]),
@@ -98,7 +100,7 @@ def our_layer(x: Array, wish: Wish) -> Layer:
         x.shape, wish.kernel, wish.stride or wish.kernel, wish.dilation, pads, strict=True
     )
     axes = (pad(Axis(n, k, s, d, 0, 0, wish.ceil_mode), p) for n, k, s, d, p in settings)
-    return Layer(wish.op, Layout("DHW"[3 - x.ndim :]), tuple(axes))
+    return Layer(wish.op, Layout(pooled(x.ndim)), tuple(axes))
 
 
 def _answer(call: Call, x: Array, wish: Wish, ours: Layer) -> tuple[Array | None, list[str]]:
@@ -115,7 +117,7 @@ def _answer(call: Call, x: Array, wish: Wish, ours: Layer) -> tuple[Array | None
         for pair in zip(ours.axes, theirs.axes, strict=True)
         for rule in _rules(*pair, wish, theirs)
     ]
-    quirks = [str(warning).partition(": ")[2] for warning in heard]
+    quirks = list(map(story, heard))
     return layout.planes(out)[0, 0], list(dict.fromkeys(rules + quirks))
 
 

@@ -19,8 +19,8 @@ class VariesWarning(QuirkWarning):
 _heard: ContextVar[list[QuirkWarning] | None] = ContextVar("heard", default=None)
 
 
-def quirk(name: str, story: str, kind: type[QuirkWarning] = QuirkWarning) -> None:
-    warning = kind(f"{name}: {story}")
+def quirk(name: str, text: str, kind: type[QuirkWarning] = QuirkWarning) -> None:
+    warning = kind(f"{name}: {text}")
     if (heard := _heard.get()) is not None:
         return heard.append(warning)
     frame: FrameType | None = sys._getframe()
@@ -30,8 +30,13 @@ def quirk(name: str, story: str, kind: type[QuirkWarning] = QuirkWarning) -> Non
     warnings.warn(warning, stacklevel=level)
 
 
-def varies(name: str, story: str) -> None:
-    quirk(name, story, VariesWarning)
+def story(warning: QuirkWarning) -> str:
+    """Its text, without its name."""
+    return str(warning).partition(": ")[2]
+
+
+def varies(name: str, text: str) -> None:
+    quirk(name, text, VariesWarning)
 
 
 @contextlib.contextmanager

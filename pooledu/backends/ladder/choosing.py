@@ -61,9 +61,9 @@ def _are_floats(*arrays: Array) -> bool:
 
 
 def _suits_a_warp(x: Array, windows: Windows, out: Array) -> bool:
-    whole = all(axis.count == 1 and len(axis.cells(0)) == axis.size for axis in windows.axes)
     fills_a_warp = math.prod(windows.input_shape) >= warp_reduction.WARP
-    return whole and fills_a_warp and _are_floats(x) and memory.is_dense(x) and memory.is_dense(out)
+    dense = memory.is_dense(x) and memory.is_dense(out)
+    return windows.whole and fills_a_warp and _are_floats(x) and dense
 
 
 def _square(windows: Windows, *arrays: Array) -> Window | None:

@@ -33,7 +33,7 @@ class Layer:
         tiling = Tiling.of(*self.sides, channels, stacked=False)
         self.tiling, self.tiles = tiling.packed(), tiling.tiles
         self.cells = math.prod(windows.input_shape)
-        self.whole = all(a.count == 1 and len(a.cells(0)) == a.size for a in windows.axes)
+        self.whole = windows.whole
         self.lowest, self.zero = dtype.type(-np.inf), windows.sum_type(dtype).type(0)
 
     @functools.cached_property

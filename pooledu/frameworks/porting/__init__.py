@@ -29,7 +29,7 @@ from pooledu.frameworks.porting import matching, proving
 from pooledu.frameworks.porting.matching import Effect, effect
 from pooledu.frameworks.porting.recipes import Recipe
 from pooledu.frameworks.porting.writing import written
-from pooledu.frameworks.quirks import VariesWarning
+from pooledu.frameworks.quirks import VariesWarning, story
 from pooledu.ops import arguments
 from pooledu.ops.layout import Layout, Shape
 from pooledu.windows import Windows
@@ -136,7 +136,7 @@ def port(
     proof = (
         None if its(plane) == wanted(plane) else proving.smallest(call, layer, naive, wanted, its)
     )
-    notes = [f"In {TITLES[source]}: {str(warning).partition(': ')[2]}" for warning in heard]
+    notes = [f"In {TITLES[source]}: {story(warning)}" for warning in heard]
     if (theirs := default_layout(to, len(plane))) != layer.layout:
         notes.append(f"pool takes and returns {theirs.letters}, and not {layer.layout.letters}.")
     if layer.op == "max" and {source, to} != {"torch"}:
