@@ -21,6 +21,12 @@ def row_and_column(position: Position) -> tuple[int, int]:
     return (0, *position)[-2], position[-1]
 
 
+def region_along(axis: Axis, position: int) -> str:
+    if 0 <= position < axis.size:
+        return "input"
+    return "padding" if -axis.before <= position < axis.size + axis.after else "overhang"
+
+
 class Padded:
     def __init__(self, x: NDArray[Any], axes: Sequence[Axis], output_shape: Sequence[int]) -> None:
         self.x, self.axes = x, axes
@@ -31,10 +37,8 @@ class Padded:
         check_size("With its padding, x", math.prod(map(len, self.drawn)))
 
     def region(self, position: Position) -> str:
-        pairs = list(zip(position, self.axes, strict=True))
-        if all(0 <= p < axis.size for p, axis in pairs):
-            return "input"
-        return "padding" if all(p < axis.size + axis.after for p, axis in pairs) else "overhang"
+        regions = map(region_along, self.axes, position)
+        return max(regions, key=["input", "padding", "overhang"].index)  # the furthest out
 
     def window(self, output: Position) -> dict[Position, str]:
         """Every position in one window, with its region."""

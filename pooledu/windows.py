@@ -43,9 +43,6 @@ class Axis:
     before: int = 0
     after: int = 0
     ceil_mode: bool = False
-    # For the twins of frameworks that count otherwise. "keep" keeps a last window that starts past
-    # the input, and "truncate" rounds a negative quotient up, as C's division does.
-    quirks: tuple[str, ...] = ()
 
     @property
     def span(self) -> int:
@@ -56,12 +53,10 @@ class Axis:
     def count(self) -> int:
         """How many windows there are: the output size."""
         room = self.before + self.size + self.after - self.span
-        if self.ceil_mode and "keep" not in self.quirks:
-            last = ceil_div(room, self.stride)
-            return last + 1 if self.start(last) < self.size else last
-        room += (self.stride - 1) * self.ceil_mode
-        truncated = room < 0 and "truncate" in self.quirks
-        return (ceil_div(room, self.stride) if truncated else room // self.stride) + 1
+        if not self.ceil_mode:
+            return room // self.stride + 1
+        last = ceil_div(room, self.stride)
+        return last + 1 if self.start(last) < self.size else last
 
     def start(self, o: Any) -> Any:
         """Where window `o` begins."""
@@ -141,7 +136,7 @@ class Uneven(Axis):
     def of(cls, size: int, starts: Any, stops: Any, dilation: int = 1) -> "Uneven":
         longest = int(ceil_div(np.max(stops - starts), dilation))
         edges = {"starts": tuple(starts.tolist()), "stops": tuple(stops.tolist())}
-        return cls(size, longest, 1, dilation, 0, 0, False, (), **edges)
+        return cls(size, longest, 1, dilation, 0, 0, False, **edges)
 
     @functools.cached_property
     def count(self) -> int:

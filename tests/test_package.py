@@ -1,4 +1,5 @@
 import doctest
+import importlib
 import json
 import pkgutil
 from pathlib import Path
@@ -26,6 +27,18 @@ def test_no_module_hides_an_export(package):
     modules = {module.name for module in pkgutil.iter_modules(package.__path__)}
     assert not modules & set(package.__all__)
     assert all(callable(getattr(package, name)) for name in package.__all__)
+
+
+@pytest.mark.parametrize("name", ["", ".bugs", ".exercises", ".frameworks", ".gpu", ".viz"])
+def test_every_public_function_and_twin_has_an_example_that_runs(name):
+    package = importlib.import_module(f"pooledu{name}")
+    public = [getattr(package, each) for each in package.__all__]
+    texts = {
+        each.__name__: getattr(each, "run", each).__doc__  # the ONNX twin is its one function
+        for each in public
+        if not isinstance(each, type)
+    }
+    assert [name for name, text in texts.items() if ">>>" not in text] == []
 
 
 def test_the_readme_example():

@@ -1,9 +1,4 @@
-"""Real pooling bugs, re-enacted. The code is ours: none of it is upstream's text.
-
->>> bug = get("paddle-overhang-divisor")
->>> bug.before(**bug.example).ravel(), bug.after(**bug.example).ravel()
-(array([3., 3.]), array([3., 6.]))
-"""
+"""Real pooling bugs, re-enacted. The code is ours: none of it is upstream's text."""
 
 import importlib
 
@@ -39,11 +34,20 @@ _NAMES = (
 
 
 def names() -> list[str]:
-    """The name of every exhibit, in the order of the book."""
+    """The name of every exhibit, in the order of the book.
+
+    >>> names()[:2]
+    ['keras-mean-vs-avg', 'keras-float64-cast']
+    """
     return list(_NAMES)
 
 
 def get(name: str) -> Exhibit:
-    """The exhibit of this name."""
+    """The exhibit of this name.
+
+    >>> bug = get("paddle-overhang-divisor")
+    >>> bug.before(**bug.example).ravel(), bug.after(**bug.example).ravel()
+    (array([3., 3.]), array([3., 6.]))
+    """
     module = arguments.choice("name", name, _NAMES).replace("-", "_")
     return importlib.import_module(f"{__name__}.{module}").EXHIBIT

@@ -1,11 +1,4 @@
-"""The book's graded exercises. Each is at the end of its chapter, with a stub to fill in.
-
->>> task = get("flat-index")
->>> task.check(lambda row, column, shape: row * shape[1] + column).passed
-True
->>> task.check(lambda row, column, shape: row * shape[0] + column).status
-'failed'
-"""
+"""The book's graded exercises. Each is at the end of its chapter, with a stub to fill in."""
 
 import difflib
 
@@ -18,12 +11,23 @@ __all__ = ["Feedback", "Task", "get", "names"]
 
 
 def names() -> list[str]:
-    """The name of every exercise, in the order of the book."""
+    """The name of every exercise, in the order of the book.
+
+    >>> "flat-index" in names()
+    True
+    """
     return list(tasks())
 
 
 def get(name: str) -> Task:
-    """The exercise of this name. At the end of a notebook cell, it shows its task and its stub."""
+    """The exercise of this name. At the end of a notebook cell, it shows its task and its stub.
+
+    >>> task = get("flat-index")
+    >>> task.check(lambda row, column, shape: row * shape[1] + column).passed
+    True
+    >>> task.check(lambda row, column, shape: row * shape[0] + column).status
+    'failed'
+    """
     if not isinstance(name, str):
         raise TypeError(f"{arguments.given('name', name)} must be a name such as {names()[0]!r}.")
     if name not in tasks():

@@ -2,6 +2,9 @@
 
 The stride defaults to the window. Channels first works everywhere, by transposing. The rest is
 TensorFlow's.
+
+>>> max_pool([[[3.0], [1.0], [4.0]]], 2, padding="same").ravel()
+array([3., 4.])
 """
 
 from typing import Any

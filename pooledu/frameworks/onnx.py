@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pooledu.frameworks import reading
+from pooledu.frameworks.counting import OnnxAxis
 from pooledu.frameworks.layer import Array, Layer, Sketch, has_nan
 from pooledu.frameworks.onnx_regions import max_roi_pool, roi_align
 from pooledu.frameworks.quirks import quirk, varies
@@ -85,7 +86,7 @@ def _layer(
     padding, ceil = _pads(auto_pad, pads, len(kernel)), _switch("ceil_mode", ceil_mode)
     if auto_pad == "NOTSET" and np.any(np.max(padding, axis=1) >= kernel):
         raise ValueError(f"pads={pads} must be less than kernel_shape={kernel_shape}.")
-    axes = reading.axes(x, layout, kernel, steps, padding, gaps, ceil, quirks=("truncate",))
+    axes = reading.axes(x, layout, kernel, steps, padding, gaps, ceil, kind=OnnxAxis)
     layer = Layer(op, layout, axes)
     if any(axis.span > axis.before + axis.size + axis.after for axis in axes):
         reading.require_outputs(axes, "kernel_shape", least=0)

@@ -3,6 +3,9 @@
 The stride defaults to the kernel size. Padding may be any size, and by default does not count in
 an average. Ceil mode keeps a last window that starts past the input, and a window that just fails
 to fit is kept too. Indices count through one plane, as int32.
+
+>>> avg_pool1d([[[6.0, 6.0, 6.0]]], 3, stride=1, padding=1)
+array([[[6., 6., 6.]]])
 """
 
 import math
@@ -14,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pooledu.frameworks import reading
+from pooledu.frameworks.counting import PaddleAxis
 from pooledu.frameworks.layer import Array, Layer, Sketch, has_nan
 from pooledu.frameworks.quirks import quirk, varies
 from pooledu.frameworks.ranks import in_each_rank
@@ -56,7 +60,7 @@ def _layer(
     kernel = reading.numbers("kernel_size", kernel_size, layout)
     steps = kernel if stride is None else reading.numbers("stride", stride, layout)
     pads = _padding(padding, layout, arguments.flag("ceil_mode", ceil_mode))
-    axes = reading.axes(x, layout, kernel, steps, pads, quirks=("keep", "truncate"))
+    axes = reading.axes(x, layout, kernel, steps, pads, kind=PaddleAxis)
     layer = Layer(op, layout, tuple(replace(a, ceil_mode=ceil_mode) for a in axes), empty=LOWEST)
     reading.require_outputs(layer.axes, "kernel_size", least=0)
     if layer.has_empty_window:

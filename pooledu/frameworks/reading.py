@@ -40,10 +40,10 @@ def numbers(name: str, value: Any, layout: Layout, least: int = 1, lone: bool = 
 def axes(
     x: Any, layout: Layout, kernel: Sequence[int], stride: Sequence[int],
     padding: Sequence[Padding], dilation: Sequence[int] = (1, 1, 1), ceil_mode: bool = False,
-    quirks: tuple[str, ...] = (),
+    kind: type[Axis] = Axis,
 ) -> tuple[Axis, ...]:  # fmt: skip
     settings = zip(layout.plane_shape(x.shape), kernel, stride, dilation, padding, strict=False)
-    return tuple(pad(Axis(n, k, s, d, 0, 0, ceil_mode, quirks), p) for n, k, s, d, p in settings)
+    return tuple(pad(kind(n, k, s, d, ceil_mode=ceil_mode), p) for n, k, s, d, p in settings)
 
 
 def adaptive_axes(x: Any, layout: Layout, output_size: Any) -> tuple[Axis, ...]:

@@ -3,6 +3,9 @@
 Padding is ``"VALID"`` or ``"SAME"``, and never counts in an average. There is no ceil mode. A
 window that just fails to fit gives an empty result. In 1-D and 2-D, a maximum skips NaN.
 Indices count through a whole image, channels included.
+
+>>> avg_pool1d([[[6.0], [6.0], [6.0]]], 3, 1, "SAME").ravel()
+array([6., 6., 6.])
 """
 
 import math

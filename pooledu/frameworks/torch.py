@@ -2,6 +2,9 @@
 
 The stride defaults to the kernel size. Padding is the same at both ends and at most half the
 kernel, and it counts in an average. NaN propagates. Indices count through one plane.
+
+>>> avg_pool1d([[6.0, 6.0, 6.0]], 3, stride=1, padding=1)
+array([[4., 6., 4.]])
 """
 
 import math

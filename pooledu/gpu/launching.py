@@ -65,6 +65,17 @@ def launch(kernel: Any) -> Launcher:
     NumPy arrays are filled in place by the time the call returns a `Launch`. The first launch
     of a process prints which of the two is in use. With the environment variable
     ``POOLEDU_REQUIRE_GPU=1``, having no working GPU is a ``RuntimeError``.
+
+    >>> from numba import cuda
+    >>> @cuda.jit
+    ... def halve(x, out):
+    ...     o = cuda.grid(1)
+    ...     if o < out.size:
+    ...         out[o] = (x[2 * o] + x[2 * o + 1]) / 2
+    >>> out = np.zeros(2)
+    >>> ran = launch(halve)[1, 32](np.array([3.0, 1.0, -4.0, -1.0]), out)
+    >>> out
+    array([ 2. , -2.5])
     """
     return Launcher(kernel, may_use_gpu=True)
 

@@ -51,7 +51,11 @@ def probe(run: Any) -> None:
 
 @functools.cache
 def status() -> Status:
-    """Whether kernels run on a GPU, and if not, why. The first call launches a probe kernel."""
+    """Whether kernels run on a GPU, and if not, why. The first call launches a probe kernel.
+
+    >>> print(status())  # doctest: +ELLIPSIS
+    CUDA kernels run on ...
+    """
     if numba.config.ENABLE_CUDASIM:
         return Status(False, "Numba's simulator is switched on", "Unset NUMBA_ENABLE_CUDASIM.")
     if not device.present():

@@ -44,6 +44,15 @@ def explore(
 
     The other arguments say where the controls start. When a move would make the settings
     invalid, the other controls give way.
+
+    >>> explore([3, 1, -4, -1], 2, vary={"stride": [1, 2]})
+    Explorer of stride. Run this cell to use it.
+    input: 3 1 -4 -1
+    output: 3 -1
+    Size 4 in, 2 out.
+    output[0] = max(3, 1) = 3
+    The winner is input[0].
+    The window holds 2 real cells.
     """
     x = inputs.small_array("x", x)
     if vary is None:

@@ -38,6 +38,9 @@ def images(
         cmap: The name of a Matplotlib colour map.
         limits: The values at the two ends of the scale. By default, the least and the greatest.
         label: If given, a colour bar is drawn with this label.
+
+    >>> images({"dots": np.eye(8), "skipped": np.eye(8)[::2, 1::2]})
+    <Figure. Images: dots, 8 × 8; skipped, 4 × 4.>
     """
     found = {t: arguments.array(t, x) for t, x in inputs.titled("named", named).items()}
     for title, image in found.items():
@@ -74,6 +77,9 @@ def window(
         at: The output to explain: its position, or its number when counted row by row.
 
     The other arguments are those of `pooledu.avg_pool`.
+
+    >>> window([3, 1, -4, -1], kernel_size=2, at=1)  # doctest: +ELLIPSIS
+    <Figure. input: 3 1 -4 -1. output: 3 -1. output[1] = max(-4, -1) = -1 ...>
     """
     pooled = Pooled(
         inputs.small_array("x", x), op, divisor, nan_policy,

@@ -11,15 +11,9 @@ from pooledu.drawing.scene import Cell, Grid, Mark, Pick, Scene, cell_of, number
 from pooledu.frameworks import compare
 from pooledu.frameworks.calls import TITLES, default_layout, obvious
 from pooledu.frameworks.comparing import wish_of
-from pooledu.padded import CHOSEN, PLAIN
+from pooledu.padded import CHOSEN, PLAIN, region_along
 from pooledu.viz import inputs
 from pooledu.windows import Axis
-
-
-def _region(position: int, axis: Axis) -> str:
-    if 0 <= position < axis.size:
-        return "input"
-    return "padding" if -axis.before <= position < axis.size + axis.after else "overhang"
 
 
 def _scene(
@@ -39,11 +33,8 @@ def _scene(
 
     def grid(name: str, axis: Axis) -> Grid:
         def cell(p: int) -> Cell:
-            return (
-                cell_of(x[p])
-                if _region(p, axis) == "input"
-                else Cell(style=PLAIN[_region(p, axis)])
-            )
+            region = region_along(axis, p)
+            return cell_of(x[p]) if region == "input" else Cell(style=PLAIN[region])
 
         gives = ", ".join(number(value, 3) for value in outputs[name])
         return Grid(f"{TITLES[name]} gives {gives}", [list(map(cell, drawn))])
@@ -52,7 +43,7 @@ def _scene(
         marks = [Mark(len(axes), 0, o, "chosen")]
         for place, axis in enumerate(axes.values()):
             taps = axis.taps(o) if o < axis.count else ()
-            marks += [Mark(place, 0, p - drawn.start, CHOSEN[_region(p, axis)]) for p in taps]
+            marks += [Mark(place, 0, p - drawn.start, CHOSEN[region_along(axis, p)]) for p in taps]
         return Pick(marks)
 
     numbers = Grid.of("output number", np.arange(max(axis.count for axis in axes.values())))

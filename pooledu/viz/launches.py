@@ -40,6 +40,14 @@ def explore_launch(
         grid: The number of blocks to start with.
         block: The number of threads in a block to start with.
         vary: Choices for ``"grid"`` and ``"block"``. By default, 1 to 6 along every dimension.
+
+    >>> from numba import cuda
+    >>> @cuda.jit
+    ... def count(out):
+    ...     out[cuda.grid(1)] = cuda.threadIdx.x
+    >>> explore_launch(count, np.zeros(4), grid=2, block=2)  # doctest: +ELLIPSIS
+    Explorer of grid, block. Run this cell to use it.
+    ...
     """
     check_kernel(kernel)
     check_arguments(kernel, args)

@@ -18,7 +18,13 @@ class Listing:
 
 
 def listing(*objects: Any) -> Listing:
-    """The source of functions, kernels, classes or modules, highlighted."""
+    """The source of functions, kernels, classes or modules, highlighted.
+
+    >>> from pooledu.backends import loops
+    >>> listing(loops.winner)  # doctest: +ELLIPSIS
+    # From pooledu.backends.loops
+    def winner(...
+    """
     if not objects:
         raise TypeError("listing() needs a function, kernel, class or module to show.")
     parts, origin = [], None
