@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,12 +45,15 @@ class Padded:
         along = [axis.taps(o) for axis, o in zip(self.axes, output, strict=True)]
         return {tap: self.region(tap) for tap in itertools.product(*along)}
 
-    def grid(self, title: str = "input", numbered: bool = False) -> Grid:
+    def grid(
+        self, title: str = "input", numbered: bool = False, shaded: Container[Position] = ()
+    ) -> Grid:
         def cell(position: Position) -> Cell:
             if (region := self.region(position)) != "input":
                 return Cell(style=PLAIN[region])
             index = np.ravel_multi_index(position, self.x.shape)
-            return cell_of(self.x[position], note=str(index) if numbered else "")
+            real = cell_of(self.x[position], note=str(index) if numbered else "")
+            return real._replace(style="shaded") if position in shaded else real
 
         cells, width = list(map(cell, itertools.product(*self.drawn))), len(self.drawn[-1])
         return Grid(title, [cells[i : i + width] for i in range(0, len(cells), width)])

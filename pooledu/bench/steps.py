@@ -59,6 +59,10 @@ def measure(x: np.ndarray, compiled_loops: Any) -> dict[str, float]:
 def chart(seconds: dict[str, float]) -> Picture:
     labels, previous = {}, None
     for name, time in seconds.items():
-        gain = f", {previous / time:,.1f}× as fast" if previous else ""
+        gain = f", {_change(previous, time)}" if previous else ""
         labels[name], previous = (time * 1e3, f"{time * 1e3:,.1f} ms{gain}"), time
     return bars_picture(labels, "milliseconds")
+
+
+def _change(before: float, after: float) -> str:
+    return f"{before / after:,.1f}× faster" if after < before else f"{after / before:,.1f}× slower"

@@ -71,7 +71,7 @@ def exhibit_sheet(bug: "Exhibit") -> sheet.Sheet:
         [
             sheet.paragraph(bug.summary, label=bug.name),
             _call(bug.example),
-            side_by_side(answers),
+            side_by_side(answers, right="right"),
             sheet.paragraph(bug.fix, label="Our remedy" if bug.fix_is_ours else "Upstream's fix"),
             sheet.diff(bug.diff()),
             *(sheet.paragraph(text, level.capitalize()) for level, text in bug.evidence.items()),

@@ -60,8 +60,8 @@ def _dtypes(trial: Trial) -> str:
     assert trial.answer and trial.case.expected
     part = trial.wrong_dtypes()[0]
     got, wanted = trial.answer[part].dtype, trial.case.expected[part].dtype
-    tip = " NumPy makes new arrays float64 unless it is given a dtype." if got == np.float64 else ""
-    return f"The dtype of the {part} is {got}, and should be {wanted}.{tip}"
+    tip = " A new array is float64 by default, and so is an average of integers or booleans."
+    return f"The dtype of the {part} is {got}, and should be {wanted}.{tip * (got == np.float64)}"
 
 
 def _explanation(trials: Sequence[Trial]) -> Sequence[Mistake]:

@@ -76,7 +76,7 @@ def raised(error: BaseException) -> str:
     if not own:
         return text
     last = traceback.StackSummary.extract(own)[-1]
-    return f"{text}\n  line {last.lineno} of {last.name}: {last.line}".rstrip(": ")
+    return f"{text}\n  line {last.lineno} (in {last.name}): {last.line}".rstrip(": ")
 
 
 def blocks(trial: Trial) -> list[Block]:

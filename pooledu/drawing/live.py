@@ -83,7 +83,7 @@ class LiveExplorer:
         for number, (grid, panel) in enumerate(zip(scene.grids, self._panels, strict=False)):
             under, over = svg.layers(grid)
             panel.title.value = escape(grid.title)
-            panel.picture.value = "".join(under + svg.marks_on(number, pick.marks) + over)
+            panel.picture.value = "".join(under + svg.marks_on(number, grid, pick.marks) + over)
             panel.buttons.layout.grid_template_columns = f"repeat({grid.shape[1]}, 1fr)"
             panel.buttons.children = (
                 self._buttons[: scene.picks] if number == scene.pickable else ()

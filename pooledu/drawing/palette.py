@@ -36,6 +36,11 @@ STYLES = {
 }
 
 
+def ring(noted: bool) -> tuple[float, float]:
+    """How far down its cell a ring's centre is, and its radius. It keeps clear of a note."""
+    return (26.5, 13.5) if noted else (CELL / 2, CELL / 2 - INSET - 3)
+
+
 def font_size(text: str) -> float:
     """As large as fits in a cell."""
-    return min(16, 58 / max(len(text), 1))
+    return min(16, 54 / max(len(text), 1))

@@ -27,12 +27,12 @@ class Picture(Figure):
         return f"<Figure. {self.alt}>"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        if is_static():
-            return {"text/plain": repr(self), "text/html": self._inline_svg()}
         png = io.BytesIO()
         self.savefig(png, format="png", dpi=2 * DOTS_PER_INCH)
-        details = {"width": round(self.bbox.width), "alt": self.alt}
-        return {"text/plain": repr(self), "image/png": png.getvalue()}, {"image/png": details}
+        bundle = {"text/plain": repr(self), "image/png": png.getvalue()}
+        if is_static():  # the page shows this, and the notebook that it offers keeps the PNG
+            bundle["text/html"] = self._inline_svg()
+        return bundle, {"image/png": {"width": round(self.bbox.width), "alt": self.alt}}
 
     def _inline_svg(self) -> str:
         """With no background, and ink in the page's text colour, it follows light and dark mode."""

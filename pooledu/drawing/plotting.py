@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle, Patch, Polygon, Rectangle
 from numpy.typing import NDArray
 
-from pooledu.drawing.palette import CELL, INK, INSET, PURPLE, STYLES, font_size
+from pooledu.drawing.palette import CELL, INK, INSET, PURPLE, STYLES, font_size, ring
 from pooledu.drawing.picture import Picture
 from pooledu.drawing.scene import Grid, Pick
 
@@ -34,7 +34,8 @@ def grids_picture(grids: Sequence[Grid], pick: Pick | None = None) -> Picture:
         _paint_grid(axes, grid, x, y)
     for mark in pick.marks:
         x, y = corners[mark.grid]
-        axes.add_patch(_patch(x + mark.column * CELL, y + mark.row * CELL, mark.style))
+        noted = grids[mark.grid].is_noted(mark)
+        axes.add_patch(_patch(x + mark.column * CELL, y + mark.row * CELL, mark.style, noted))
     for number, line in enumerate(lines):
         _write(axes, INSET, top + LINE * (number + 1), line, 15)
     return picture
@@ -60,9 +61,9 @@ def _paint_grid(axes: Axes, grid: Grid, left: float, top: float) -> None:
         for c, cell in enumerate(row):
             x, y = left + c * CELL, top + r * CELL
             axes.add_patch(_patch(x, y, cell.style))
-            middle = y + CELL / 2 + (4 if cell.note else 1)
+            middle = y + CELL / 2 + (5 if cell.note else 1)
             _write(axes, x + CELL / 2, middle, cell.text, font_size(cell.text), align="center")
-            _write(axes, x + 5, y + 10, cell.note, 10)
+            _write(axes, x + 4, y + 9, cell.note, 10)
 
 
 def _write(axes: Axes, x: float, y: float, text: str, size: float, align: str = "left") -> None:
@@ -72,12 +73,13 @@ def _write(axes: Axes, x: float, y: float, text: str, size: float, align: str = 
         )
 
 
-def _patch(x: float, y: float, name: str) -> Patch:
+def _patch(x: float, y: float, name: str, noted: bool = False) -> Patch:
     style, side = STYLES[name], CELL - 2 * INSET
     x, y = x + INSET, y + INSET
     patch: Patch = Rectangle((x, y), side, side)
     if style.shape == "circle":
-        patch = Circle((x + side / 2, y + side / 2), side / 2 - 3)
+        down, radius = ring(noted)
+        patch = Circle((x + side / 2, y - INSET + down), radius)
     elif style.shape == "slash":
         patch = Polygon([(x, y + side), (x + side, y)], closed=False)
     dashes = (0, [length / style.line for length in style.dashes]) if style.dashes else "solid"
@@ -107,7 +109,7 @@ def images_picture(
         shown = axes.imshow(pixels, cmap, vmin=low, vmax=high, interpolation="none")
         if np.isnan(pixels).any():  # NaN is drawn clear, so this shows through
             under = Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=-1)
-            under.set(facecolor=PURPLE, edgecolor="white", hatch="/////")
+            under.set(facecolor=PURPLE, edgecolor="#4b1a52", hatch="/////")
             axes.add_artist(under)
         axes.set_title(f"{title}\n{sizes[title]}", color=INK, size=11.5)
         axes.spines[:].set_color(STYLES["plain"].colour)

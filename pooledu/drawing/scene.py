@@ -36,6 +36,9 @@ class Grid:
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.rows[0])
 
+    def is_noted(self, mark: Mark) -> bool:
+        return bool(self.rows[mark.row][mark.column].note)
+
     def __str__(self) -> str:
         rows = (" ".join(cell.text or "_" for cell in row) for row in self.rows)
         return f"{self.title}: {' / '.join(rows)}"

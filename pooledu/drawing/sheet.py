@@ -76,7 +76,7 @@ def picture(grids: Sequence[Grid], marks: Sequence[Mark], text: str = "") -> Blo
     panels = []
     for number, grid in enumerate(grids):
         under, over = layers(grid)
-        drawing = "".join([*under, *marks_on(number, marks), *over])
+        drawing = "".join([*under, *marks_on(number, grid, marks), *over])
         title = f"<div class='pooledu-title'>{escape(grid.title)}</div>"
         panels.append(f"<div class='pooledu-panel'>{title}{drawing}</div>")
     body = f"<div class='pooledu-grids'>{''.join(panels)}</div>"

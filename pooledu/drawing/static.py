@@ -29,7 +29,7 @@ def data(model: Model) -> dict[str, Any]:
             "columns": scene.grids[scene.pickable].shape[1],
             "picks": [
                 [stored(map(svg.paragraph, pick.lines))]
-                + [stored(svg.marks_on(number, pick.marks)) for number in range(len(scene.grids))]
+                + [stored(svg.marks_on(*pair, pick.marks)) for pair in enumerate(scene.grids)]
                 for pick in map(scene.pick, range(scene.picks))
             ],
         }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from importlib import resources
 
-from pooledu.drawing.palette import CELL, INSET, STYLES, font_size
+from pooledu.drawing.palette import CELL, INSET, STYLES, font_size, ring
 from pooledu.drawing.scene import Cell, Grid, Mark
 
 
@@ -22,11 +22,12 @@ def stylesheet() -> str:
     return f"<style>{asset('explorer.css')}{''.join(rules)}</style>"
 
 
-def shape(row: int, column: int, style: str) -> str:
+def shape(row: int, column: int, style: str, noted: bool = False) -> str:
+    down, radius = ring(noted)
     x, y, side = column * CELL + INSET, row * CELL + INSET, CELL - 2 * INSET
     geometry = {
         "square": f"rect x='{x}' y='{y}' width='{side}' height='{side}' rx='3'",
-        "circle": f"circle cx='{x + side // 2}' cy='{y + side // 2}' r='{side // 2 - 3}'",
+        "circle": f"circle cx='{x + side // 2}' cy='{row * CELL + down:g}' r='{radius:g}'",
         "slash": f"path d='M{x} {y + side}l{side} -{side}'",
     }
     return f"<{geometry[STYLES[style].shape]} class='is-{style}'/>"
@@ -34,9 +35,9 @@ def shape(row: int, column: int, style: str) -> str:
 
 def _text(row: int, column: int, cell: Cell) -> str:
     x, y = column * CELL, row * CELL
-    note = f"<text x='{x + 5}' y='{y + 10}' class='note'>{escape(cell.note)}</text>"
+    note = f"<text x='{x + 4}' y='{y + 9}' class='note'>{escape(cell.note)}</text>"
     return (
-        f"<text x='{x + CELL // 2}' y='{y + CELL // 2 + (3 if cell.note else 0)}' "
+        f"<text x='{x + CELL // 2}' y='{y + CELL // 2 + (4 if cell.note else 0)}' "
         f"font-size='{font_size(cell.text):.0f}'>{escape(cell.text)}</text>"
     ) + (note if cell.note else "")
 
@@ -53,8 +54,8 @@ def layers(grid: Grid) -> tuple[list[str], list[str]]:
     return under, [*(_text(r, c, cell) for r, c, cell in cells if cell.text), "</svg>"]
 
 
-def marks_on(grid_number: int, marks: Iterable[Mark]) -> list[str]:
-    return [shape(m.row, m.column, m.style) for m in marks if m.grid == grid_number]
+def marks_on(number: int, grid: Grid, marks: Iterable[Mark]) -> list[str]:
+    return [shape(m.row, m.column, m.style, grid.is_noted(m)) for m in marks if m.grid == number]
 
 
 def paragraph(text: str) -> str:

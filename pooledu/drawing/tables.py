@@ -17,8 +17,13 @@ MOST_SHOWN = 12  # along each axis
 GAP = ("…", False)
 
 
-def side_by_side(answers: Mapping[str, Answer], compare: bool = True) -> Block:
-    """The first two answers are compared with each other. Any more are only shown."""
+def side_by_side(
+    answers: Mapping[str, Answer], compare: bool = True, right: str = "expected"
+) -> Block:
+    """The first two answers are compared with each other. Any more are only shown.
+
+    The marks of the one whose title holds `right` take another colour.
+    """
     others = list(answers.values())[1::-1] if compare else []
     texts, panels = [], []
     for place, (title, answer) in enumerate(answers.items()):
@@ -31,7 +36,8 @@ def side_by_side(answers: Mapping[str, Answer], compare: bool = True) -> Block:
                 for label, array in answer.items()
             ]
         texts += [f"{title}:", *(block.text for block in blocks)]
-        panels.append(f"<div><b>{escape(title)}</b>{''.join(b.html for b in blocks)}</div>")
+        opening = "<div class='right'>" if right in title else "<div>"
+        panels.append(f"{opening}<b>{escape(title)}</b>{''.join(b.html for b in blocks)}</div>")
     return Block("\n".join(texts), f"<div class='answers'>{''.join(panels)}</div>")
 
 

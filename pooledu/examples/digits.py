@@ -51,13 +51,14 @@ class Network:
 
     def step(self, images: Array, labels: Array, pooling: Pooling) -> None:
         features, pooled, scores = self.forward(images, pooling)
+        # Softmax turns scores into chances. The loss is minus the log of the right digit's.
         chances = np.exp(scores - scores.max(axis=1, keepdims=True))
         chances /= chances.sum(axis=1, keepdims=True)
         d_scores = (chances - np.eye(10)[labels]) / len(labels)
 
         d_pooled = (d_scores @ self.weights.T).reshape(-1, FILTERS, 4, 4)
         d_features = pooling.backward(d_pooled, features)
-        d_sums = (d_features * (1 - features**2)).reshape(-1, FILTERS, 64)
+        d_sums = (d_features * (1 - features**2)).reshape(-1, FILTERS, 64)  # tanh's slope
         self.weights -= RATE * pooled.T @ d_scores
         self.filters -= RATE * (d_sums @ patches(images).mT).sum(axis=0)
 

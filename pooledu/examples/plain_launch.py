@@ -10,8 +10,7 @@ from numba import cuda
 def max_of_pairs(x: Any, out: Any) -> None:
     o = cuda.grid(1)
     if o < out.size:
-        left, right = x[2 * o], x[2 * o + 1]
-        out[o] = right if right > left or right != right else left
+        out[o] = max(x[2 * o], x[2 * o + 1])
 
 
 def main() -> None:

@@ -39,7 +39,7 @@ def _copied(
     settings = {"kernel_size": kernel_size, "stride": stride, **more}
     typed = ", ".join(f"{name}={value!r}" for name, value in settings.items() if value)
     calls = {name: (obvious(name, wish), _batch(name, row)) for name in TITLES}
-    return Topic(title, f"`{op}_pool({row}, {typed})`, with each setting copied over.", calls)
+    return Topic(title, f"`{op}_pool({row}, {typed})`, or the nearest that each offers.", calls)
 
 
 def _own(title: str, question: str, row: list[float], **calls: tuple[str, dict[str, Any]]) -> Topic:
@@ -108,7 +108,7 @@ TOPICS = [
     ),
     _own(
         "Adaptive windows",
-        "The average of `[1, 2, 3, 4, 5]`, to three outputs.",
+        "The average of `[1, 2, 3, 4, 5]`, to three outputs. Here they agree.",
         [1, 2, 3, 4, 5],
         torch=("adaptive_avg_pool1d", {"output_size": 3}),
         keras=("adaptive_average_pool", {"output_size": 3}),
@@ -117,26 +117,19 @@ TOPICS = [
 ]
 
 
-def table(topic: Topic) -> markdown.Text:
-    rows = []
+def table(topic: Topic) -> str:
+    rows, notes = [], []
     for name, (call, x) in topic.calls.items():
         try:
             outputs, heard = call.outputs(x)
+            gives = " ".join(number(cell, 3) for cell in outputs[topic.part].flat) or "nothing"
         except ValueError:
-            outputs, heard = (), []
-        cells = (
-            " ".join(number(cell, 3) for cell in outputs[topic.part].flat) if outputs else "refuses"
-        )
-        unsure = any(isinstance(warning, VariesWarning) for warning in heard)
-        notes = " ".join(map(story, heard))
-        rows.append(
-            [
-                TITLES[name],
-                (cells or "nothing") + " (varies)" * unsure,
-                f"`{call.text()}` {notes}".strip(),
-            ]
-        )
-    return markdown.table(["", "Gives", "Call"], rows, "<")
+            gives, heard = "refuses", []
+        if any(isinstance(warning, VariesWarning) for warning in heard):
+            gives = "varies"
+        rows.append([TITLES[name], gives, f"`{call.text()}`"])
+        notes += [f"- {TITLES[name]}: {story(warning)}" for warning in heard]
+    return "\n".join([markdown.table(["", "Gives", "Call"], rows, "<"), "", *notes])
 
 
 def whole() -> markdown.Text:

@@ -1,4 +1,4 @@
-"""Pictures of causes, for the chapters on bugs."""
+"""Pictures that each serve one passage of the book."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from pooledu.bugs.tf_nanprop import SWITCH
 from pooledu.drawing.boxes import boxes_picture
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick, number
+from pooledu.ops.pooling import max_pool_backward, max_pool_with_argmax
 from pooledu.padded import Padded
 from pooledu.viz import inputs
 from pooledu.windows import Axis
@@ -68,6 +69,25 @@ def window_on_row(row: Any, start: int, kernel_size: int, title: str = "input") 
     padded = Padded(x, [Axis(x.size, kernel_size)], [start + 1])
     marks = [padded.mark(tap) for tap in padded.window((start,))]
     return grids_picture([padded.grid(title)], Pick(marks))
+
+
+def ones_marked(title: str, array: Any) -> Figure:
+    marks = [Mark(0, row, column, "chosen") for row, column in np.argwhere(array).tolist()]
+    return grids_picture([Grid.of(title, array)], Pick(marks))
+
+
+def gradient_routes(grad: Any, x: Any, kernel_size: int, stride: int) -> Figure:
+    """A copy of the row for each window, with its winner ringed, above the `dx` that they make."""
+    axis = Axis(len(x), kernel_size, stride)
+    _, winners = max_pool_with_argmax(x, kernel_size, stride)
+    marks = [Mark(0, o, cell, "chosen") for o in range(axis.count) for cell in axis.cells(o)]
+    marks += [Mark(0, o, winner, "ringed") for o, winner in enumerate(winners.tolist())]
+    grids = [
+        Grid.of("x, once for each window", np.tile(x, (axis.count, 1))),
+        Grid.of("grad", np.reshape(grad, (-1, 1))),
+        Grid.of("dx", max_pool_backward(grad, x, kernel_size, stride)),
+    ]
+    return grids_picture(grids, Pick(marks))
 
 
 def ranking(window: Any, start: Any) -> Figure:

@@ -52,7 +52,6 @@ def explore(
     Size 4 in, 2 out.
     output[0] = max(3, 1) = 3
     The winner is input[0].
-    The window holds 2 real cells.
     """
     x = inputs.small_array("x", x)
     if vary is None:

@@ -1,6 +1,6 @@
 """One pooling call as a scene. Every number in it comes from the operators or their windows."""
 
-import math
+import itertools
 from typing import Any
 
 import numpy as np
@@ -39,10 +39,15 @@ class Pooled:
             self.out, self.indices = max_pool_with_argmax(x, **window, nan_policy=nan_policy)
 
     def scene(self) -> Scene:
-        grids = [self.padded.grid(numbered=self.op == "argmax"), Grid.of("output", self.out)]
+        drawn = self.padded.grid(numbered=self.op == "argmax", shaded=self._unread())
+        grids = [drawn, Grid.of("output", self.out)]
         if self.op == "argmax":
             grids.append(Grid.of("indices", self.indices))
         return Scene(grids, self._summary(), OUTPUT, self.pick)
+
+    def _unread(self) -> set[Position]:
+        covered = [{i for o in range(a.count) for i in a.cells(o)} for a in self.windows.axes]
+        return set(np.ndindex(self.x.shape)) - set(itertools.product(*covered))
 
     def _summary(self) -> str:
         sizes = [" × ".join(map(str, array.shape)) for array in (self.x, self.out)]
@@ -50,9 +55,8 @@ class Pooled:
         pads = [(axis.before, axis.after) for axis in self.windows.axes]
         if any(map(any, pads)):
             text += f" Padding (before, after): {' and '.join(map(str, pads))}."
-        covered = [{i for o in range(a.count) for i in a.cells(o)} for a in self.windows.axes]
-        if unused := self.x.size - math.prod(map(len, covered)):
-            text += f" Never read: {counted(unused, 'cell')}."
+        if unread := self._unread():
+            text += f" Never read: {counted(len(unread), 'cell')}, shaded."
         return text
 
     def pick(self, which: int) -> Pick:
@@ -75,7 +79,12 @@ class Pooled:
             lines = explain(output, terms, len(omitted))
         else:
             lines = [f"{subscript('output', output)} = NaN: with NaN left out, nothing remains."]
-        return Pick(marks, [*lines, census(list(regions.values()), len(omitted))])
+        if omitted or self._has_absent_cells():
+            lines.append(census(list(regions.values()), len(omitted)))
+        return Pick(marks, lines)
+
+    def _has_absent_cells(self) -> bool:
+        return tuple(map(len, self.padded.drawn)) != self.x.shape
 
     def _winner(self, output: Position) -> Position:
         return tuple(map(int, np.unravel_index(self.indices[output], self.x.shape)))
@@ -105,10 +114,10 @@ class Pooled:
             "kernel": "counts the whole window",
         }.get(str(self.windows.rule), "is fixed")
         less = f", less {omitted} omitted" if omitted and self.windows.counts_cells else ""
-        return [
-            f"{subscript('output', output)} = ({total}) / {divisor} = {number(self.out[output])}",
-            f"The divisor, {divisor}, {counts}{less}.",
-        ]
+        mean = f"{subscript('output', output)} = ({total}) / {divisor} = {number(self.out[output])}"
+        if self.windows.counts_cells and not (omitted or self._has_absent_cells()):
+            return [mean]  # every rule gives the same
+        return [mean, f"The divisor, {divisor}, {counts}{less}."]
 
 
 def _joined(values: list[Any], separator: str) -> str:

@@ -123,7 +123,7 @@ def fussy(x, kernel_size):
     [
         (scribbles, "the call changed x"),
         (fussy, "AssertionError: no leftovers"),
-        (fussy, "of fussy: assert x.shape[0]"),
+        (fussy, "(in fussy): assert x.shape[0]"),
         (lambda x, kernel_size: right(x, kernel_size).T, "is (2, 1), and should be (1, 2)"),
         (lambda x, kernel_size: right(x, kernel_size)[None], "The shape is (1, 1, 1)"),
         (lambda x, kernel_size: right(x, kernel_size).tolist(), "The dtype is float64"),

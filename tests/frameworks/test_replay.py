@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pooledu import frameworks
+from pooledu.frameworks import cheat_sheet
 from pooledu.frameworks.calls import TITLES
 from tests.frameworks import judging, records, samples
 
@@ -93,3 +94,9 @@ def test_other_dtypes_and_spellings():
     assert pooled.argmax.dtype == np.int32
     assert frameworks.keras.max_pool(x, (2,)).shape == (1, 1, 1, 1)
     assert frameworks.tensorflow.max_pool1d(x[0], 2, 2, "SAME", "NHWC").shape == (2, 1, 1)
+
+
+def test_the_cheat_sheet_gives_no_number_for_an_answer_that_varies():
+    [topic] = [topic for topic in cheat_sheet.TOPICS if topic.title == "NaN"]
+    gives = [line.split("|")[2].strip() for line in cheat_sheet.table(topic).splitlines()[2:7]]
+    assert gives == ["NaN", "9", "9", "varies", "varies"]

@@ -21,6 +21,7 @@ from pooledu.bugs.graphs import Graph
 from pooledu.checking import check, mistakes, strategies
 from pooledu.checking.cases import search
 from pooledu.checking.contract import OPERATORS, Contract
+from pooledu.frameworks import compare
 from pooledu.windows import Axis, same_padding
 
 RANDOM = np.random.default_rng(0).normal(size=16)
@@ -123,3 +124,24 @@ def test_testing():
         return max_pool(x, kernel_size, padding=same, dilation=dilation)
 
     assert not check(forgetful, padding="same")
+
+
+def test_gradients():
+    padded = avg_pool_backward([1, 1, 1], [1, 2, 3], 3, 1, 1, divisor="padded")
+    assert padded.sum() < 3 == round(avg_pool_backward([1, 1, 1], [1, 2, 3], 3, 1, 1).sum(), 9)
+    assert np.float16(4096) + np.float16(3) == 4100
+
+
+def test_the_copies_share_of_a_modelled_gpus_time():
+    moved = 1.25 * 16 * 64 * 112 * 112 * 4
+    assert round(100 * (moved / 25e9) / (15e-6 + moved / 1000e9 + moved / 25e9)) == 97
+
+
+def test_the_table_of_frameworks():
+    def by_framework(*args, **options):
+        outputs = compare(*args, **options).outputs
+        return [outputs[name] for name in ("torch", "tensorflow", "keras", "paddle", "onnx")]
+
+    assert list(map(len, by_framework([1, 2, 3, 4], 2))) == [2, 2, 2, 2, 3]
+    assert [out[0] for out in by_framework([3, 3, 3], 3, 1, 1, op="avg")] == [2, 3, 3, 3, 3]
+    assert list(map(len, by_framework([1, 2, 3, 4, 5], 2, 2, 1, ceil_mode=True))) == [3, 3, 3, 4, 3]

@@ -63,7 +63,9 @@ def test_a_figure_is_a_png_under_a_kernel_and_svg_on_a_page(monkeypatch):
     data, _ = figure._repr_mimebundle_()
     assert data["image/png"].startswith(b"\x89PNG")
     monkeypatch.setenv("POOLEDU_STATIC", "1")
-    html = figure._repr_mimebundle_()["text/html"]
+    data, _ = figure._repr_mimebundle_()
+    assert data["image/png"].startswith(b"\x89PNG")  # for the notebook that the page offers
+    html = data["text/html"]
     assert 'aria-label="&lt;a &amp; $b$&gt;: 1 2."' in html
     assert "currentColor" in html
 
@@ -91,3 +93,15 @@ def test_a_listing_is_the_source_that_runs():
 def test_bad_input(call, error, says):
     with pytest.raises(error, match=says):
         call()
+
+
+def test_cells_that_no_window_reads_are_shaded():
+    scene = Pooled(np.arange(6), "max", "input", "propagate", kernel_size=1, stride=3).scene()
+    assert [cell.style == "shaded" for cell in scene.grids[0].rows[0]] == [0, 1, 1, 0, 1, 1]
+
+
+def test_real_cells_are_spoken_of_only_where_some_are_not():
+    assert "real cell" not in repr(viz.window([1, 2, 3, 4], 2, op="avg"))
+    assert "divisor" not in repr(viz.window([1, 2, 3, 4], 2, op="avg"))
+    assert "is fixed" in repr(viz.window([1, 2, 3, 4], 2, op="avg", divisor=5))
+    assert "2 real cells" in repr(viz.window([1, 2, 3, 4], 2, padding=1, at=1))

@@ -102,7 +102,7 @@ SAVE_THE_INK = Task(
     level="core",
     text="""`page` is a scan in `uint8`, with 0 for black and 255 for white. Halve it with
     `pooledu.max_pool` and 2 × 2 windows, so that each window keeps its *darkest* pixel.
-    Return `uint8`. One line.""",
+    Return `uint8`, which has no negative numbers. One line.""",
     answer=darkest,
     grader=Matches(
         lambda page: (-pooledu.max_pool(-page.astype(int), 2)).astype(np.uint8),

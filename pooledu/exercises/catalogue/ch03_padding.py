@@ -22,7 +22,7 @@ SAME_PADDING = Task(
     chapter=3,
     level="warm-up",
     text="""Return the padding, as `(before, after)`, that SAME gives to an axis of `size`
-    cells. The odd cell goes at the end. Three lines.""",
+    cells. A spare cell goes after the input. Three lines.""",
     answer=same_amounts,
     grader=Matches(
         lambda size, kernel_size, stride: same_padding(
@@ -43,9 +43,9 @@ SAME_PADDING = Task(
             "When the windows end before the input does, the padding is 0, not negative.",
         ),
         Slip(
-            "odd cell in front",
+            "spare cell in front",
             {"needed // 2, needed - needed // 2": "needed - needed // 2, needed // 2"},
-            "The total is right, but you put the odd cell in front. That is SAME_LOWER.",
+            "The total is right, but you put the spare cell in front. That is SAME_LOWER.",
         ),
         Slip(
             "ignores the size",

@@ -175,7 +175,7 @@ KEEP_THE_NAN = Task(
     chapter=8,
     level="core",
     text="""Max-pool a row, with one thread for each output and a stride of `kernel_size`.
-    A window with a NaN in it must give NaN.""",
+    A window with a NaN in it must give NaN. Compare its cells one by one.""",
     answer=max_keeping_nan,
     grader=Traced(rows_with_nan),
     hints=[

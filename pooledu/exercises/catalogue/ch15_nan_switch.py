@@ -67,7 +67,7 @@ def replaces(value: float, best: float) -> bool:
 FIRST_NAN_WINS = Task(
     name="first-nan-wins",
     chapter=15,
-    level="hard",
+    level="warm-up",
     text="""Write the comparison of a scan, so that its index is that of the first maximum,
     or of the first NaN if there is one. Return whether `value` replaces `best`.""",
     answer=replaces,

@@ -19,7 +19,7 @@ def agree(got: np.ndarray, expected: np.ndarray) -> bool:
 def pairs() -> list[tuple[np.ndarray, ...]]:
     rows = [[1], [1.0001], [1.01], [np.nan], [np.inf], [-np.inf], [1, 1], [1, np.nan]]
     rows += [[0], [1000], [1000.005], [np.finfo(float).max]]
-    return list(itertools.product(map(np.array, rows), repeat=2))
+    return list(itertools.product([np.array(row, float) for row in rows], repeat=2))
 
 
 def _agree(got: np.ndarray, expected: np.ndarray) -> bool:
@@ -88,7 +88,7 @@ ONE_ROW_FOUR_BUGS = Task(
     chapter=17,
     level="core",
     text="""Four kernels max-pool a row with kernel size 2. One starts its scan at 0, and one
-    at the lowest finite float. Two start at the first cell: one replaces it if
+    at the lowest finite float, and both keep NaN. Two start at the first cell: one replaces it if
     `value > best`, and the other if `not value <= best`. Return one row, of at most six
     values, that all four get wrong.""",
     answer=thorough_row,

@@ -28,7 +28,7 @@ SAME_IN_TORCH = Task(
         lambda x: keras.max_pool(x, 3, 2, "same", "channels_first"),
         lambda: [
             (signed(1, 1, n) - low,)
-            for n, low in itertools.product(range(1, 9), [0, 7])
+            for n, low in itertools.product(range(1, 9), [0, 7, 1e30])
         ],
     ),
     hints=[
@@ -47,6 +47,11 @@ SAME_IN_TORCH = Task(
             "pads with zeros",
             {", constant_values=-np.inf": ""},
             "The amounts are right, but your zeros beat negative cells.",
+        ),
+        Slip(
+            "pads with a large negative",
+            {"-np.inf": "-1e9"},
+            "Your padding is low, but a real cell can be lower. Only -inf never wins.",
         ),
     ],
 )

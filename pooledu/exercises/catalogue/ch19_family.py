@@ -75,7 +75,7 @@ NORM_WITHOUT_OVERFLOW = Task(
         lambda: [
             (np.array(window, float), p)
             for p in (2, 200)
-            for window in ([3, -4], [300, 400], [0, 0], [-500, 1], [1e-3, 2e-3])
+            for window in ([3, -4], [400, 400], [0, 0], [-500, 1], [1e-3, 2e-3])
         ],
     ),
     hints=[
@@ -94,6 +94,11 @@ NORM_WITHOUT_OVERFLOW = Task(
             "scales by the maximum",
             {"np.abs(window).max()": "abs(window.max())"},
             "The largest value is not the largest magnitude, when that is negative.",
+        ),
+        Slip(
+            "settles for the largest",
+            {"return largest *": "return largest if p > 100 else largest *"},
+            "A large p comes near to the largest magnitude, but other cells still count.",
         ),
     ],
 )

@@ -61,7 +61,7 @@ BLUR_IN_THE_MIDDLE = Task(
     chapter=20,
     level="warm-up",
     text="""This is meant to be max pooling of size 2 with a blur against aliasing. It blurs
-    the result, when the damage is done. Put the blur between the maximum and the stride.""",
+    the result, when the damage is done. Put the same blur between the maximum and the stride.""",
     answer=steady_maximum,
     bug={", stride=1)": ")", "(dense)": "(dense, stride=1)"},
     grader=Matches(

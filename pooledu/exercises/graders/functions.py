@@ -69,7 +69,7 @@ class Matches(Grader):
 def typed_out(value: Any) -> str:
     if not isinstance(value, np.ndarray):
         return getattr(value, "__doc__", "") if callable(value) else repr(value)
-    cells = " ".join(np.array2string(value, precision=3, separator=", ").split())
+    cells = " ".join(np.array2string(value, precision=4, separator=", ").split())
     return f"{cells} ({value.dtype})"
 
 

@@ -24,7 +24,7 @@ class Line(NamedTuple):
         return linecache.getline(self.file, self.number).strip()
 
     def __str__(self) -> str:
-        return f"line {self.number} of {self.function}"
+        return f"line {self.number} (in {self.function})"
 
 
 class Declaration(NamedTuple):

@@ -20,7 +20,7 @@ MOST_ROWS, MOST_COLUMNS, MOST_NAMED = 40, 36, 9
 MARKS = {"read": "chosen", "write": "ringed", "atomic": "ringed"}
 KEY = (
     "A blue square is a read, an orange ring a write, and a purple cell with ! a hazard. Cells "
-    "show their flat index, and shading marks off sectors, or warps."
+    "show their flat index and not their value. Shading marks off sectors, or warps."
 )
 HINT = f"Click or tap a thread, or move the last slider. {KEY}"
 
