@@ -10,17 +10,42 @@ ifeq ($(filter 12 13,$(TOOLKIT)),)
 $(error CUDA=$(CUDA) is not 12 or 13. nvidia-smi shows which you have)
 endif
 
-.PHONY: book test lab refresh lint test-cuda test-gpu record-compiled bench test-frameworks
+# PINNED=1 installs the versions that are known to work together, and not the newest.
+PINS := $(if $(PINNED),--constraint constraints.txt)
+
+.PHONY: book pdf test lab refresh lint test-site test-installed test-cuda test-gpu \
+	record-compiled test-frameworks bench constraints
+
+# Written last, and only by a build that has run to its end.
+SITE := _build/html/downloads/pooledu-chapters.zip
+BUILD_BOOK = $(BIN)/jupyter-book build . --all --warningiserror --keep-going
 
 book: .venv/installed
-	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
+	$(BUILD_BOOK)
+
+$(SITE): .venv/installed _config.yml _toc.yml \
+		$(shell find book notebooks pooledu -type f -not -path "*/__pycache__/*" -not -path "*/.*")
+	$(BUILD_BOOK)
+
+pdf: $(SITE)
+	$(BIN)/python -m book._tools.printing $(CHAPTERS)
+
+test-site: $(SITE)
+	$(BIN)/pytest --numprocesses auto --dist worksteal tests/site
+
+test-installed: .venv-wheel/installed
+	.venv-wheel/bin/pytest --numprocesses auto --dist worksteal tests/installed/*.py tests pooledu
+
+.venv-wheel/installed: $(SITE)
+	rm -rf $(@D)
+	$(call install,"$$(echo $(<D)/*.whl)[test]" mypy)
 
 test: .venv/installed
 	$(BIN)/pytest --nbval --numprocesses auto --dist loadscope
 
 lab: .venv/installed
 ifdef CUDA
-	$(BIN)/pip install --editable ".[cuda$(CUDA)]"
+	$(BIN)/pip install $(PINS) --editable ".[cuda$(CUDA)]"
 	$(BIN)/python -m pooledu doctor
 endif
 	$(BIN)/jupyter lab
@@ -64,6 +89,12 @@ bench: .venv-peers/installed
 .venv-peers/installed: pyproject.toml
 	$(call install,--editable . torch==2.13.0 onnx onnxruntime tensorflow scipy)
 
+# Of the CUDA toolkit only numba-cuda is pinned: the rest differs between CUDA 12 and 13.
+constraints: .venv/installed $(CUDA_ENV)/installed
+	{ echo "# Versions that pass every test on Linux with Python 3.11. Made by: make constraints"; \
+	  $(BIN)/pip freeze --exclude-editable; \
+	  $(CUDA_ENV)/bin/pip freeze | grep "^numba-cuda=="; } > constraints.txt
+
 .venv/installed: requirements.txt pyproject.toml
 	$(call install,--requirement requirements.txt)
 
@@ -74,6 +105,6 @@ COMMA := ,
 define install
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pooledu needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet $(1)
+	$(@D)/bin/pip install --quiet $(PINS) $(1)
 	touch $@
 endef

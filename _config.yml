@@ -2,6 +2,12 @@ title: Pooling, Window by Window
 author: the pooledu authors
 copyright: "2026"
 
+# When you publish the book, fill these in. The first switches on each chapter's Colab and Binder
+# buttons. The second lets downloaded notebooks link back to the site.
+repository: {url: "", branch: main}
+html: {baseurl: ""}
+launch_buttons: {notebook_interface: jupyterlab}
+
 only_build_toc_files: true
 exclude_patterns: [_build, ".*", "**.ipynb_checkpoints"]  # ".*" keeps .venv out
 
@@ -10,17 +16,23 @@ execute:
   timeout: 120
 
 parse:
-  myst_enable_extensions: [dollarmath]
+  myst_enable_extensions: [deflist, dollarmath]
 
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
+    downloads: book/_ext
+    launch_buttons: book/_ext
     self_contained: book/_ext
   recursive_update: true
   config:
     nb_render_markdown_format: gfm  # so that a cell can print a table
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_use_index: false  # the API page and the search do its job
+    html_domain_indices: false
+    html_js_files: [book.js]
+    html_search_scorer: book/_ext/search.js
     html_context: {default_mode: auto}
     html_theme_options: {navbar_persistent: []}  # or an empty bar tops every page
     myst_heading_anchors: 3

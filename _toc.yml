@@ -30,13 +30,20 @@ parts:
       - file: notebooks/19-family
       - file: notebooks/20-receptive-fields
       - file: notebooks/21-training
+  - caption: Using the book
+    chapters:
+      - file: book/downloads
+      - file: book/exercises
+      - file: book/running-on-a-gpu
+      - file: book/instructors
   - caption: Reference
     chapters:
       - file: book/cheat-sheet
       - file: book/conventions
-      - file: book/exercises
-      - file: book/kernels
-      - file: book/running-on-a-gpu
-      - file: book/speed
       - file: book/api
+      - file: book/errors
+      - file: book/kernels
+      - file: book/speed
+      - file: book/solutions
+      - file: book/glossary
       - file: book/sources

@@ -1,0 +1,95 @@
+"""Put the wheel, and chapters that work away from the checkout, on the site."""
+
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import nbformat
+from hatchling.builders.wheel import WheelBuilder
+from sphinx.application import Sphinx
+
+import pooledu
+
+PROJECT = Path(__file__).resolve().parents[2]
+# A Markdown link to another page of the book.
+LINK = re.compile(r"\[([^\[\]]+)\]\(((?:\.\./book/|\d\d-)[\w-]+)\.(?:md|ipynb)(#[^)]*)?\)")
+
+WHEEL = f"pooledu-{pooledu.__version__}-py3-none-any.whl"
+ARCHIVE = "pooledu-chapters.zip"
+
+
+def opening(book: str, site: str) -> str:
+    if site:
+        how = f"Run `%pip install {site.rstrip('/')}/downloads/{WHEEL}` in a cell."
+    else:
+        how = (
+            "Get its wheel from the book's Downloads page, put it beside this file or upload it to "
+            f"Colab, and run `%pip install {WHEEL}` in a cell."
+        )
+    return (
+        f"*From {book}.* This notebook needs the `pooledu` package, which is not on PyPI. {how} "
+        "Explorers appear when their cells are run."
+    )
+
+
+def name_the_files(app: Sphinx, page: str, source: list[str]) -> None:
+    """They are made after Sphinx has checked its links, and the wheel's name holds the version."""
+    if page == "book/downloads":
+        source[0] = source[0].replace("{{wheel_name}}", WHEEL)
+        for key, name in {"{{wheel}}": WHEEL, "{{chapters}}": ARCHIVE}.items():
+            source[0] = source[0].replace(key, f'<a href="../downloads/{name}" download>{name}</a>')
+
+
+def without_relative_links(text: str, site: str) -> str:
+    """Links lead to the published site if there is one, and otherwise say in words where to go."""
+
+    def replace(link: re.Match[str]) -> str:
+        words, page, anchor = link.groups("")
+        is_chapter = page[0].isdigit()
+        if site:
+            path = f"notebooks/{page}" if is_chapter else page.removeprefix("../")
+            return f"[{words}]({site.rstrip('/')}/{path}.html{anchor})"
+        if is_chapter and not re.search(r"[Cc]hapter \d", words):
+            return f"{words} (chapter {int(page[:2])})"
+        return words
+
+    return LINK.sub(replace, text)
+
+
+def portable(executed: Path, book: str, site: str) -> nbformat.NotebookNode:
+    notebook = nbformat.read(executed, as_version=4)
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(opening(book, site), id="opening"))
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        cell.metadata = {}
+        if cell.cell_type == "markdown":
+            cell.source = without_relative_links(cell.source, site)
+        for output in cell.get("outputs", []):
+            # Jupyter strips scripts and SVG from a notebook that it has not run. PNG and text stay.
+            output.get("data", {}).pop("text/html", None)
+    return notebook
+
+
+def write_downloads(app: Sphinx, error: Exception | None) -> None:
+    if error is not None or app.builder.name != "html":
+        return
+    folder = Path(app.outdir, "downloads")
+    shutil.rmtree(folder, ignore_errors=True)
+    [wheel] = WheelBuilder(str(PROJECT)).build(directory=str(folder))
+    book, site = app.config.html_title, app.config.html_baseurl
+
+    with zipfile.ZipFile(folder / ARCHIVE, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(wheel, WHEEL)
+        archive.write(PROJECT / "constraints.txt", "constraints.txt")
+        for page in sorted(p for p in app.env.found_docs if p.startswith("notebooks/")):
+            executed = Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb"
+            offered = Path(app.outdir, "_sources", f"{page}.ipynb")  # by the page's own button
+            nbformat.write(portable(executed, book, site), offered)
+            archive.write(offered, offered.name)
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.connect("source-read", name_the_files)
+    app.connect("build-finished", write_downloads)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
