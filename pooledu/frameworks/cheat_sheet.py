@@ -133,4 +133,4 @@ def table(topic: Topic) -> str:
 
 
 def whole() -> markdown.Text:
-    return markdown.Text("\n\n".join(f"**{t.title}.** {t.question}\n\n{table(t)}" for t in TOPICS))
+    return markdown.Text("\n\n".join(f"## {t.title}\n{t.question}\n\n{table(t)}" for t in TOPICS))

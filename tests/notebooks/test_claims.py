@@ -1,5 +1,6 @@
 """The chapters' exercise answers and explorer prompts, which no cell prints."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from pooledu import (
     avg_pool,
     avg_pool_backward,
     bugs,
+    exercises,
     max_pool,
     max_pool_with_argmax,
     max_unpool,
@@ -145,3 +147,10 @@ def test_the_table_of_frameworks():
     assert list(map(len, by_framework([1, 2, 3, 4], 2))) == [2, 2, 2, 2, 3]
     assert [out[0] for out in by_framework([3, 3, 3], 3, 1, 1, op="avg")] == [2, 3, 3, 3, 3]
     assert list(map(len, by_framework([1, 2, 3, 4, 5], 2, 2, 1, ceil_mode=True))) == [3, 3, 3, 4, 3]
+
+
+def test_the_instructors_page_sets_real_exercises():
+    page = (Path(__file__).parents[2] / "book" / "instructors.md").read_text("utf-8")
+    routes = page[: page.index("## Grading")]
+    named = set(re.findall(r"`([a-z-]+)`", routes))
+    assert len(named) >= 20 and named <= set(exercises.names())
