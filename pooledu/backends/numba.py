@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pooledu.backends.memory import in_5d
-from pooledu.backends.numba_compiling import compiled, helper
+from pooledu.backends.numba_compiling import compiled, for_any_strides, helper
 from pooledu.backends.numba_threads import Work, jobs, run
 from pooledu.backends.tuned.layer import Fill, layer_for
 from pooledu.windows import Windows
@@ -199,6 +199,8 @@ def launch(
     targets = [in_5d(a, at=2) for a in outputs]
     count = math.prod(targets[0].shape[: 4 if len(inputs) == 1 else 2])
     tables = [axis.cell_table() for axis in windows.in_3d().axes]
+    if not all(array.flags.c_contiguous for array in sources + targets):
+        kernel = for_any_strides(kernel)
     run(kernel, count, inputs[-1].size, *sources, *tables, *settings, *targets)
 
 

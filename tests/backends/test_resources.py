@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pooledu
 from pooledu import backends
+from pooledu.backends.numba import max_rows
 
 RNG = np.random.default_rng(0)
 
@@ -114,6 +115,16 @@ for kernel, instruction in [(max_rows, "fcmp"), (avg_rows, "fadd"), (pool, "fcmp
 """
     runs = [python("-c", script, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split() for _ in range(2)]
     assert runs == [["vectorised"] * 3, ["cached"] * 3]
+
+
+def test_numba_compiles_once_more_for_all_other_strides():
+    x = RNG.integers(9, size=(4, 4, 4, 4, 4)).astype(np.int16)
+    for view in (x, x.T, x[::2], x[..., ::-1], x[0, 0].T[None, None]):
+        for layout in ("NCDHW", "NDHWC")[: len(view) // 2 + 1]:
+            got = pooledu.max_pool(view, 2, layout=layout, backend="numba")
+            assert_array_equal(got, pooledu.max_pool(view, 2, layout=layout, backend="numpy"))
+    mine = [types for types in max_rows.signatures if str(types[1].dtype) == "int16"]
+    assert {(types[1].layout, types[-1].layout) for types in mine} == {("C", "C"), ("A", "A")}
 
 
 def test_cuda_takes_more_planes_than_a_grid_has_rows():
