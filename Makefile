@@ -41,7 +41,7 @@ test-installed: .venv-wheel/installed
 	$(call install,"$$(echo $(<D)/*.whl)[test]" mypy)
 
 test: .venv/installed
-	$(BIN)/pytest --nbval --numprocesses auto --dist loadscope
+	$(BIN)/pytest --nbval --numprocesses auto --dist loadscope -m "not exhaustive"
 
 lab: .venv/installed
 ifdef CUDA

@@ -78,7 +78,9 @@ def layers(draw, channels, widest):
     [(st.just(1), 110), (st.sampled_from([2, 3, 8, 16, 19, 33]), 9)],
     ids=["first", "last"],
 )
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "dtype", ["float32", pytest.param("float64", marks=pytest.mark.exhaustive)]
+)
 def test_against_loops(only_tuned, channels, widest, dtype):
     @settings(max_examples=60)
     @given(layers(channels, widest), st.integers(0, 99), st.sampled_from(["input", "padded", 3]))
@@ -126,6 +128,7 @@ def test_unusual_orders_in_memory(layout):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="It names features of x86.")
+@pytest.mark.exhaustive
 def test_without_avx512_and_with_nothing_mapped_around_the_input(python):
     script = """
 import ctypes, mmap, numpy as np, pooledu
