@@ -247,8 +247,8 @@ FOLD_A_BLOCK = Task(
     chapter=9,
     level="hard",
     text="""Put the maximum of `x` in `out[0]`. There is one block of 64 threads, which is two
-    warps, and `x` has from 1 to 64 cells. A thread may read one of them. Use no atomics (chapter 10).
-    There is no NaN.""",
+    warps, and `x` has from 1 to 64 cells. A thread may read one of them. Use no atomics
+    (chapter 10). There is no NaN.""",
     answer=block_max,
     grader=Traced(rows_of_a_block),
     hints=[
