@@ -25,6 +25,11 @@ def test_a_page_works_offline_and_fits_a_phone(tab, page):
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+def test_the_whole_scoreboard_is_in_sight_on_a_phone(tab):
+    tab.goto(file_of("notebooks/17-testing").as_uri())
+    assert tab.locator(".cell_output table").evaluate("t => t.getBoundingClientRect().right") <= 390
+
+
 def test_the_front_door_leads_to_the_first_page(tab):
     tab.goto(file_of("index").as_uri())
     tab.wait_for_url(file_of(PAGES[0]).as_uri())
