@@ -1,6 +1,7 @@
 """What a trace records, counts, draws and refuses."""
 
 import _thread
+import signal
 import threading
 
 import numba
@@ -153,7 +154,10 @@ def spin(flag):
         pass
 
 
-def test_an_endless_loop_can_be_interrupted_and_leaves_no_harm():
+def test_an_endless_loop_can_be_interrupted_and_leaves_no_harm(request):
+    # A process that a script starts in the background is born ignoring Ctrl-C.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         gpu.trace(spin)[1, 2](np.zeros(1))
