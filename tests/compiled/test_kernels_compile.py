@@ -108,16 +108,26 @@ def test_max_compiles_to_the_instruction_that_drops_nan(compiled):
     assert "max.f32" in ptx
 
 
-def test_the_notebooks(compiled):
-    for path in NOTEBOOKS:
-        cells, _ = exercise_cells.split(json.loads(path.read_text(encoding="utf-8"))["cells"])
-        code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-        namespace = {}
-        exec("\n".join(code), namespace)
-        jitted = [value for value in namespace.values() if hasattr(value, "forall")]
-        defined = {value for value in jitted if not value.targetoptions.get("device")}
-        assert defined <= {kernel for kernel, _ in compiled}, path.name
-    assert compiled
+def code_of(path):
+    cells, _ = exercise_cells.split(json.loads(path.read_text(encoding="utf-8"))["cells"])
+    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+
+
+# A chapter that launches anything has stored the notice of where it ran.
+LAUNCHING = [
+    path
+    for path in NOTEBOOKS
+    if "cuda" in code_of(path) or "CUDA kernels run on" in path.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("path", LAUNCHING, ids=lambda path: path.stem)
+def test_the_notebooks(compiled, path):
+    namespace = {}
+    exec(code_of(path), namespace)
+    jitted = [value for value in namespace.values() if hasattr(value, "forall")]
+    defined = {value for value in jitted if not value.targetoptions.get("device")}
+    assert compiled and defined <= {kernel for kernel, _ in compiled}
 
 
 def test_the_exercises_solutions_and_planted_bugs(compiled):
@@ -132,7 +142,7 @@ def test_the_exercises_solutions_and_planted_bugs(compiled):
 
 def test_the_examples_in_docstrings(compiled):
     assert not any(doctest.testmod(module).failed for module in (launching, tracing))
-    assert len(compiled) == 2
+    assert len(compiled) == 3
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
