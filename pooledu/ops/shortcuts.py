@@ -34,7 +34,9 @@ def remembered(operator: Callable[P, Any]) -> Callable[P, Any]:
         if shortcut := known.get(key):
             fill, shape = shortcut
             out = recycling.empty(shape, x.dtype)
-            fill(x.ravel(), out.ravel())
+            cells = x.ravel()
+            cells.setflags(write=False)  # as at first, or the kernel would be compiled again
+            fill(cells, out.ravel())
             return out
         offered.set(None)
         out = operator(*args, **options)

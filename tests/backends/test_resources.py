@@ -117,6 +117,18 @@ for kernel, instruction in [(max_rows, "fcmp"), (avg_rows, "fadd"), (pool, "fcmp
     assert runs == [["vectorised"] * 3, ["cached"] * 3]
 
 
+def test_a_repeated_call_compiles_nothing_more(python):
+    script = """
+import numpy as np, pooledu
+from pooledu.backends.tuned.separable import pool
+x = np.ones(64, np.float32)
+for _ in range(3):
+    pooledu.max_pool(x, 4, backend="numba")
+print(len(pool.signatures), x.flags.writeable)
+"""
+    assert python("-c", script).stdout == "1 True\n"
+
+
 def test_numba_compiles_once_more_for_all_other_strides():
     x = RNG.integers(9, size=(4, 4, 4, 4, 4)).astype(np.int16)
     for view in (x, x.T, x[::2], x[..., ::-1], x[0, 0].T[None, None]):

@@ -113,12 +113,8 @@ def code_of(path):
     return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
 
 
-# A chapter that launches anything has stored the notice of where it ran.
-LAUNCHING = [
-    path
-    for path in NOTEBOOKS
-    if "cuda" in code_of(path) or "CUDA kernels run on" in path.read_text(encoding="utf-8")
-]
+# The gallery launches only when an exhibit is shown, which `test_every_exhibit` covers.
+LAUNCHING = [path for path in NOTEBOOKS if re.search("cuda|gpu|scoreboard", code_of(path))]
 
 
 @pytest.mark.parametrize("path", LAUNCHING, ids=lambda path: path.stem)
