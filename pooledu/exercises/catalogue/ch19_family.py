@@ -75,7 +75,14 @@ NORM_WITHOUT_OVERFLOW = Task(
         lambda: [
             (np.array(window, float), p)
             for p in (2, 200)
-            for window in ([3, -4], [400, 400], [0, 0], [-500, 1], [1e-3, 2e-3])
+            for window in (
+                [3, -4],
+                [300, 400],
+                [400, 400],
+                [0, 0],
+                [-500, 1],
+                [1e-3, 2e-3],
+            )
         ],
     ),
     hints=[
