@@ -13,7 +13,7 @@ import pooledu
 
 PROJECT = Path(__file__).resolve().parents[2]
 # A Markdown link to another page of the book.
-LINK = re.compile(r"\[([^\[\]]+)\]\(((?:\.\./book/|\d\d-)[\w-]+)\.(?:md|ipynb)(#[^)]*)?\)")
+LINK = re.compile(r"\[([^\[\]]+)\]\(((?:\.\./book/|\d\d-)[\w-]+)\.(?:md|ipynb)(?:#([^)]*))?\)")
 
 WHEEL = f"pooledu-{pooledu.__version__}-py3-none-any.whl"
 ARCHIVE = "pooledu-chapters.zip"
@@ -41,15 +41,24 @@ def name_the_files(app: Sphinx, page: str, source: list[str]) -> None:
             source[0] = source[0].replace(key, f'<a href="../downloads/{name}" download>{name}</a>')
 
 
-def without_relative_links(text: str, site: str) -> str:
+def published(app: Sphinx, page: str, slug: str) -> str:
+    """A heading's id on the site need not be the slug that Markdown links to."""
+    address = f"{app.config.html_baseurl.rstrip('/')}/{page}.html"
+    if heading := app.env.metadata[page].get("myst_slugs", {}).get(slug):
+        _, anchor, _ = heading
+        return f"{address}#{anchor}"
+    return address
+
+
+def without_relative_links(app: Sphinx, text: str) -> str:
     """Links lead to the published site if there is one, and otherwise say in words where to go."""
 
     def replace(link: re.Match[str]) -> str:
-        words, page, anchor = link.groups("")
+        words, page, slug = link.groups("")
         is_chapter = page[0].isdigit()
-        if site:
+        if app.config.html_baseurl:
             path = f"notebooks/{page}" if is_chapter else page.removeprefix("../")
-            return f"[{words}]({site.rstrip('/')}/{path}.html{anchor})"
+            return f"[{words}]({published(app, path, slug)})"
         if is_chapter and not re.search(r"[Cc]hapter \d", words):
             return f"{words} (chapter {int(page[:2])})"
         return words
@@ -57,14 +66,15 @@ def without_relative_links(text: str, site: str) -> str:
     return LINK.sub(replace, text)
 
 
-def portable(executed: Path, book: str, site: str) -> nbformat.NotebookNode:
+def portable(app: Sphinx, executed: Path) -> nbformat.NotebookNode:
     notebook = nbformat.read(executed, as_version=4)
-    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(opening(book, site), id="opening"))
+    first = opening(app.config.html_title, app.config.html_baseurl)
+    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(first, id="opening"))
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         cell.metadata = {}
         if cell.cell_type == "markdown":
-            cell.source = without_relative_links(cell.source, site)
+            cell.source = without_relative_links(app, cell.source)
         for output in cell.get("outputs", []):
             # Jupyter strips scripts and SVG from a notebook that it has not run. PNG and text stay.
             output.get("data", {}).pop("text/html", None)
@@ -77,7 +87,6 @@ def write_downloads(app: Sphinx, error: Exception | None) -> None:
     folder = Path(app.outdir, "downloads")
     shutil.rmtree(folder, ignore_errors=True)
     [wheel] = WheelBuilder(str(PROJECT)).build(directory=str(folder))
-    book, site = app.config.html_title, app.config.html_baseurl
 
     with zipfile.ZipFile(folder / ARCHIVE, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(wheel, WHEEL)
@@ -85,7 +94,7 @@ def write_downloads(app: Sphinx, error: Exception | None) -> None:
         for page in sorted(p for p in app.env.found_docs if p.startswith("notebooks/")):
             executed = Path(app.outdir).parent / "jupyter_execute" / f"{page}.ipynb"
             offered = Path(app.outdir, "_sources", f"{page}.ipynb")  # by the page's own button
-            nbformat.write(portable(executed, book, site), offered)
+            nbformat.write(portable(app, executed), offered)
             archive.write(offered, offered.name)
 
 

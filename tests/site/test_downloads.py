@@ -67,7 +67,7 @@ def test_a_published_book_has_launch_buttons_and_links_back(tmp_path):
     extensions = config["sphinx"]["local_extensions"]
     extensions |= {name: str(ROOT / folder) for name, folder in extensions.items()}
     (tmp_path / "_config.yml").write_text(yaml.safe_dump(config))
-    toc = {"format": "jb-book", "root": "book/start", "chapters": [{"file": CHAPTERS[0]}]}
+    toc = {"format": "jb-book", "root": "book/start", "chapters": [{"file": c} for c in CHAPTERS]}
     (tmp_path / "_toc.yml").write_text(yaml.safe_dump(toc))
     for folder in ("book", "notebooks"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -84,3 +84,10 @@ def test_a_published_book_has_launch_buttons_and_links_back(tmp_path):
     text = "\n".join(cell.source for cell in offered(chapter).cells)
     assert "%pip install https://example.org/book/downloads/pooledu-" in text
     assert "(https://example.org/book/notebooks/06-nan.html)" in text
+
+    cells = [cell for page in CHAPTERS for cell in offered(site / f"{page}.html").cells]
+    text = "\n".join(cell.source for cell in cells)
+    sections = set(re.findall(r"\(https://example.org/book/(notebooks/\S+)\.html#([^)]+)\)", text))
+    assert ("notebooks/03-padding", "same-is-not-padding-1") in sections
+    for page, anchor in sections:
+        assert f'id="{anchor}"' in file_of(page).read_text("utf-8"), (page, anchor)
