@@ -39,24 +39,25 @@ class Pooled:
             self.out, self.indices = max_pool_with_argmax(x, **window, nan_policy=nan_policy)
 
     def scene(self) -> Scene:
-        drawn = self.padded.grid(numbered=self.op == "argmax", shaded=self._unread())
+        unread = self._unread()
+        drawn = self.padded.grid(numbered=self.op == "argmax", shaded=unread)
         grids = [drawn, Grid.of("output", self.out)]
         if self.op == "argmax":
             grids.append(Grid.of("indices", self.indices))
-        return Scene(grids, self._summary(), OUTPUT, self.pick)
+        return Scene(grids, self._summary(len(unread)), OUTPUT, self.pick)
 
     def _unread(self) -> set[Position]:
         covered = [{i for o in range(a.count) for i in a.cells(o)} for a in self.windows.axes]
         return set(np.ndindex(self.x.shape)) - set(itertools.product(*covered))
 
-    def _summary(self) -> str:
+    def _summary(self, unread: int) -> str:
         sizes = [" × ".join(map(str, array.shape)) for array in (self.x, self.out)]
         text = f"Size {sizes[0]} in, {sizes[1]} out."
         pads = [(axis.before, axis.after) for axis in self.windows.axes]
         if any(map(any, pads)):
             text += f" Padding (before, after): {' and '.join(map(str, pads))}."
-        if unread := self._unread():
-            text += f" Never read: {counted(len(unread), 'cell')}, shaded."
+        if unread:
+            text += f" Never read: {counted(unread, 'cell')}, shaded."
         return text
 
     def pick(self, which: int) -> Pick:
