@@ -11,7 +11,8 @@ Shape = tuple[int, ...]
 
 
 def on_device(array: object) -> bool:
-    return hasattr(array, "__cuda_array_interface__")
+    # Numba's own arrays are asked first, because they take microseconds to describe themselves.
+    return hasattr(array, "gpu_data") or hasattr(array, "__cuda_array_interface__")
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

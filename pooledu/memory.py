@@ -3,6 +3,7 @@
 `gpu` loads Numba, so it is imported only once an array turns out to be on a GPU.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +23,16 @@ def empty(shape: Shape, dtype: DTypeLike, *, like: Any) -> Array:
     return np.empty(shape, dtype)
 
 
+def for_good(table: Array, *, like: Any) -> Array:
+    """A host array that never changes, put in the same place as `like`. Any stream may read it."""
+    if on_device(like):
+        from pooledu.gpu import device
+
+        return device.settled_copy_of(table)
+    return read_only(table)
+
+
+@functools.lru_cache(maxsize=1024)
 def _dense_strides(shape: Shape, itemsize: int) -> tuple[int, ...]:
     return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
@@ -33,12 +44,12 @@ def is_dense(array: Array) -> bool:
 
 
 def reshaped(dense: Array, shape: Shape) -> Array:
-    """A view with another shape."""
+    """A view with another shape, which takes the cells in the order that they lie in memory."""
     if on_device(dense):
         from pooledu.gpu import device
 
         return device.view(dense, shape, _dense_strides(shape, dense.dtype.itemsize))
-    return dense.reshape(shape)
+    return dense.ravel("K").reshape(shape)
 
 
 def transposed(array: Array, order: Sequence[int]) -> Array:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from pooledu.gpu import Status, device, emulator, probing
+from pooledu.ops import plan
 
 
 class DeviceArray:
@@ -32,7 +33,7 @@ class DeviceArray:
 
 
 def install(monkeypatch):
-    """Returns a list that fills with ("launch", stream) and ("wait", stream)."""
+    """Returns a list that fills with ("launch", stream), and likewise "wait" and "upload"."""
     events = []
 
     def from_interface(description, owner, sync):
@@ -45,13 +46,18 @@ def install(monkeypatch):
         events.append(("launch", config.stream))
         emulator.run(kernel, config, tuple(getattr(arg, "memory", arg) for arg in args))
 
+    def to_device(array, stream):
+        events.append(("upload", stream))
+        return DeviceArray(array.copy(), stream)
+
     cuda = SimpleNamespace(
         device_array=lambda shape, dtype, stream: DeviceArray(np.empty(shape, dtype), stream),
-        to_device=lambda array, stream: DeviceArray(array.copy(), stream),
+        to_device=to_device,
         from_cuda_array_interface=from_interface,
     )
     monkeypatch.setattr(device, "cuda", cuda)
     monkeypatch.setattr(device, "enqueue", enqueue)
     monkeypatch.setattr(device, "wait", lambda stream: events.append(("wait", stream)))
     monkeypatch.setattr(probing, "status", lambda: Status(True, "pretend"))
+    monkeypatch.setattr(plan, "_plans", {})  # so that every test starts cold
     return events

@@ -5,7 +5,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pooledu
 from pooledu.backends.ladder import (
+    block_reduction,
     coalesced,
+    fixed_shape,
+    fixed_shape_backward,
     fixed_window,
     gather,
     per_output,
@@ -16,6 +19,7 @@ from pooledu.backends.ladder import (
 )
 from pooledu.backends.ladder.one_window import window_average
 from pooledu.backends.ladder.plans import Window
+from pooledu.windows import Axis, Windows
 
 WINDOWS = [Window(3, 2, 1), Window(2, 2, 0), Window(3, 1, 1), Window(5, 1, 2), Window(2, 3, 1)]
 
@@ -70,6 +74,46 @@ def backward(kernel=None):
     return check
 
 
+def divisors_for(x, window):
+    size, stride, padding = window
+    axes = (Axis(n, size, stride, 1, padding, padding, ceil_mode=True) for n in x.shape[1:3])
+    return Windows(tuple(axes)).in_3d.divisors(x.dtype)
+
+
+def with_a_fixed_shape(op, channels):
+    """Forward and backward. One channel stands for channels first."""
+
+    def check(run, window):
+        x, options = awkward((2, 11, 7, channels)), {"window": window, "layout": "NHWC"}
+        expected = definition(getattr(pooledu, f"{op}_pool"), x, **options)
+        out, dx = np.full_like(expected, 99), np.full_like(x, 99)
+        table = divisors_for(x, window) if op == "avg" else None
+        run(fixed_shape.plan(x, window, out, table))
+        assert_array_equal(out, expected)
+        if op == "max":
+            out, table = np.full_like(out, 99), np.full(out.shape, 99)
+            run(fixed_shape_backward.plan_argmax(x, window, out, table))
+            assert_array_equal((out, table), definition(pooledu.max_pool_with_argmax, x, **options))
+
+        grad = np.random.default_rng(1).integers(1, 99, out.shape).astype(np.float32)
+        run(fixed_shape_backward.plan_gather(grad, table, window, dx))
+        backward = getattr(pooledu, f"{op}_pool_backward")
+        assert_allclose(dx, definition(backward, grad, x, **options), 1e-6)
+
+    return check
+
+
+def in_blocks(operator, channels):
+    def check(run, window):
+        x = awkward((3, window.kernel_size**2 + window.stride, 3, channels))
+        expected = operator(x, layout="NHWC", backend="loops")
+        out, cells = np.full_like(expected, 99), np.full((1, 1, 1), x[0].size / channels, x.dtype)
+        run(block_reduction.plan(x, out, cells if operator is pooledu.global_avg_pool else None))
+        assert_allclose(out, expected, 1e-6)
+
+    return check
+
+
 average = {"operator": pooledu.avg_pool, "reduce": window_average}
 SOUND = {
     "per-output": forward(per_output.plan),
@@ -86,5 +130,13 @@ SOUND = {
     "warp-average": whole_planes(warp_reduction.average_kernel, pooledu.global_avg_pool),
     "atomic": backward(scatter.atomic),
     "gather": backward(),
+    "shape-max": with_a_fixed_shape("max", channels=1),
+    "shape-max-last": with_a_fixed_shape("max", channels=3),
+    "shape-average": with_a_fixed_shape("avg", channels=1),
+    "shape-average-last": with_a_fixed_shape("avg", channels=3),
+    "block-max": in_blocks(pooledu.global_max_pool, channels=1),
+    "block-max-last": in_blocks(pooledu.global_max_pool, channels=12),
+    "block-average": in_blocks(pooledu.global_avg_pool, channels=1),
+    "block-average-last": in_blocks(pooledu.global_avg_pool, channels=12),
 }
 RACY = backward(scatter.racy)  # right as well, when threads run one at a time

@@ -1,10 +1,12 @@
 """The benchmarks' logic. Their figures are not tested, and the GPU here is pretend."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
 
+from pooledu import toolkit
 from pooledu.backends.ladder import strips
 from pooledu.backends.ladder.plans import Window
 from pooledu.bench import (
@@ -33,7 +35,7 @@ SMALL = [
 def bench(pretend_gpu, monkeypatch, capsys):
     """Every call takes a nanosecond, so that GB/s is the number of bytes."""
     monkeypatch.setattr(device, "seconds_each", lambda run, repeats: 1e-9)
-    monkeypatch.setattr("pooledu.bench.gpu_contests._torch", lambda: None)
+    monkeypatch.setitem(sys.modules, "torch", None)  # as if it were not installed
     return lambda layers, **more: (on_gpu.main(layers, 256, **more), capsys.readouterr().out)
 
 
@@ -50,13 +52,22 @@ def test_every_rung_is_checked_rated_and_recorded_for_the_book(bench, tmp_path):
     assert status == 0 and "wrong" not in text
     assert rows_of(text).keys() == {
         *("per output", "coalesced", "fixed window", "tiled", "strips", "warp reduction"),
-        *("racy scatter", "atomic scatter", "gather", 'backend="cuda"'),
+        *("racy scatter", "atomic scatter", "gather", "fixed shape", "block reduction"),
+        'backend="cuda"',
     }
     assert "moves 2,048 GB/s" in text and rows_of(text)["strips"] == ["0", "1,280", "63%"]
 
     run = json.loads(record.read_text("utf-8"))
     assert (run["card"], run["versions"]["numpy"]) == ("pretend", np.__version__) and run["driver"]
     assert gpu_results.page(record) == text.strip()
+    assert sum("backward" in contest["title"] for contest in run["contests"]) == 4
+    assert all(contest["seconds"]['backend="cuda"'] for contest in run["contests"])
+
+
+def test_a_pytorch_that_cannot_use_the_gpu_is_not_named(bench, monkeypatch):
+    monkeypatch.setattr(toolkit, "installed", lambda name: "1.0")
+    status, text = bench(SMALL[-1:])
+    assert status == 0 and "numba 1.0" in text and "torch" not in text.lower()
 
 
 def test_a_wrong_rung_is_not_timed_and_fails_the_run(bench, monkeypatch):

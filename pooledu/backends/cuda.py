@@ -8,6 +8,7 @@ the result is the same on every run.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from numpy.typing import DTypeLike
 from pooledu import memory
 from pooledu.arrays import Array
 from pooledu.backends.ladder import choosing
-from pooledu.backends.ladder.plans import LaunchPlan
+from pooledu.backends.ladder.plans import Rung
+from pooledu.gpu import device
 from pooledu.gpu.per_cell import cell_of, one_thread_each
 from pooledu.memory import volumes
 from pooledu.windows import Windows
@@ -197,14 +199,109 @@ def avg_gather_kernel(
 # Where there are several launches, all are checked before the first runs, so that one which is
 # too large for the emulator is refused at once.
 
-empty = memory.empty  # for the results
+
+class Prepared:
+    """The backend of one plan. It keeps its tables and its choice of rung for the next call."""
+
+    def __init__(self) -> None:
+        self._tables: dict[object, list[Array]] = {}
+        self._rungs: dict[object, Rung | None] = {}
+
+    empty = staticmethod(memory.empty)  # for the results
+
+    def max_pool(self, x: Array, windows: Windows, omit_nan: bool, out: Array) -> None:
+        if not omit_nan and (rung := self._rung(choosing.for_pooling, windows, x, None, out)):
+            return rung()
+        x, out = volumes(x, out)
+        one_thread_each(max_kernel, out)(x, *self._kept(x, cell_tables, windows), omit_nan, out)
+
+    def max_pool_with_argmax(
+        self, x: Array, windows: Windows, omit_nan: bool, out: Array, indices: Array
+    ) -> None:
+        if not omit_nan and (rung := self._rung(choosing.for_argmax, windows, x, out, indices)):
+            return rung()
+        x, out, indices = volumes(x, out, indices)
+        argmax = one_thread_each(argmax_kernel, out)
+        argmax(x, *self._kept(x, cell_tables, windows), omit_nan, out, indices)
+
+    def avg_pool(self, x: Array, windows: Windows, omit_nan: bool, out: Array) -> None:
+        if out.dtype != windows.sum_type(out.dtype):  # the kernels add in the type of their output
+            self.avg_pool(
+                x, windows, omit_nan, wide := scratch(out, windows.sum_type(out.dtype), x)
+            )
+            return memory.convert(wide, out)
+        [divisors] = self._kept(x, divisor_table, windows, out.dtype)
+        if not omit_nan and (rung := self._rung(choosing.for_pooling, windows, x, divisors, out)):
+            return rung()
+        x, out = volumes(x, out)
+        average = one_thread_each(avg_kernel, out)
+        tables = self._kept(x, cell_tables, windows)
+        average(x, *tables, divisors, windows.counts_cells, omit_nan, out)
+
+    def max_pool_backward(
+        self, grad: Array, x: Array, windows: Windows, omit_nan: bool, ties: str, dx: Array
+    ) -> None:
+        indices = scratch(grad, np.int32 if x.size < 2**31 else np.int64, x)
+        if ties == "first" and not omit_nan:
+            argmax = self._rung(choosing.for_argmax, windows, x, None, indices)
+            gather = self._rung(choosing.for_max_gradient, windows, grad, indices, dx)
+            if argmax and gather:
+                argmax()
+                return gather()
+
+        best = scratch(grad, x.dtype, x)
+        general_gather = one_thread_each(max_gather_kernel, dx)
+        self.max_pool_with_argmax(x, windows, omit_nan, best, indices)
+        grad, x, best, indices, dx = volumes(grad, x, best, indices, dx)
+        shares = grad
+        if ties == "split":
+            shares, tables = scratch(grad, dx.dtype, x), self._kept(x, cell_tables, windows)
+            one_thread_each(split_kernel, shares)(grad, x, best, *tables, shares)
+        tables = self._kept(x, output_tables, windows)
+        general_gather(shares, x, best, indices, *tables, ties == "first", omit_nan, dx)
+
+    def avg_pool_backward(
+        self, grad: Array, x: Array, windows: Windows, omit_nan: bool, dx: Array
+    ) -> None:
+        [divisors] = self._kept(x, divisor_table, windows, dx.dtype)
+        choose = choosing.for_average_gradient
+        if not omit_nan and (rung := self._rung(choose, windows, grad, divisors, dx)):
+            return rung()
+
+        grad, x, dx = volumes(grad, x, dx)
+        divide = one_thread_each(divide_kernel, grad)
+        gather = one_thread_each(avg_gather_kernel, dx)
+        shares, tables = scratch(grad, dx.dtype, x), self._kept(x, cell_tables, windows)
+        divide(grad, x, *tables, divisors, omit_nan and windows.counts_cells, shares)
+        gather(shares, x, *self._kept(x, output_tables, windows), omit_nan, dx)
+
+    def _rung(self, choose: Any, windows: Windows, *arrays: Any) -> Callable[[], Any] | None:
+        """A rung's launch on these arrays, checked but not yet made. None if no rung suits."""
+        key = choose, *[a if a is None else (a.strides, a.dtype) for a in arrays]
+        if key not in self._rungs:
+            plan = choose(windows, *arrays)
+            self._rungs[key] = plan and Rung.of(plan, arrays)
+        rung = self._rungs[key]
+        return rung and rung.on(arrays)
+
+    def _kept(self, x: Array, make: Any, windows: Windows, *more: Any) -> list[Array]:
+        """The tables that `make` gives, where `x` is. They are uploaded once for each GPU."""
+        key = make, more, device.number_of(x)
+        if key not in self._tables:
+            self._tables[key] = [memory.for_good(table, like=x) for table in make(windows, *more)]
+        return self._tables[key]
 
 
-def launched(plans: list[LaunchPlan]) -> bool:
-    """Launch each, and say whether there was any."""
-    for plan in plans:
-        plan.configured()()
-    return bool(plans)
+def cell_tables(windows: Windows) -> list[Array]:
+    return [axis.cell_table() for axis in windows.in_3d.axes]
+
+
+def output_tables(windows: Windows) -> list[Array]:
+    return [axis.output_table() for axis in windows.in_3d.axes]
+
+
+def divisor_table(windows: Windows, dtype: DTypeLike) -> list[Array]:
+    return [windows.in_3d.divisors(dtype)]
 
 
 def scratch(like: Array, dtype: DTypeLike, x: Array) -> Array:
@@ -214,70 +311,3 @@ def scratch(like: Array, dtype: DTypeLike, x: Array) -> Array:
         return memory.empty(like.shape, dtype, like=x)
     channels_last = memory.empty((n, *plane, c), dtype, like=x)
     return memory.transposed(channels_last, (0, like.ndim - 1, *range(1, like.ndim - 1)))
-
-
-def cell_tables(windows: Windows) -> list[Array]:
-    return [memory.read_only(axis.cell_table()) for axis in windows.in_3d.axes]
-
-
-def output_tables(windows: Windows) -> list[Array]:
-    return [memory.read_only(axis.output_table()) for axis in windows.in_3d.axes]
-
-
-def max_pool(x: Array, windows: Windows, omit_nan: bool, out: Array) -> None:
-    if not omit_nan and launched(choosing.for_max(x, windows, out)):
-        return
-    x, out = volumes(x, out)
-    one_thread_each(max_kernel, out)(x, *cell_tables(windows), omit_nan, out)
-
-
-def max_pool_with_argmax(
-    x: Array, windows: Windows, omit_nan: bool, out: Array, indices: Array
-) -> None:
-    x, out, indices = volumes(x, out, indices)
-    one_thread_each(argmax_kernel, out)(x, *cell_tables(windows), omit_nan, out, indices)
-
-
-def avg_pool(x: Array, windows: Windows, omit_nan: bool, out: Array) -> None:
-    if out.dtype != windows.sum_type(out.dtype):  # the kernels add in the type of their output
-        avg_pool(x, windows, omit_nan, wide := scratch(out, windows.sum_type(out.dtype), x))
-        return memory.convert(wide, out)
-    if not omit_nan and launched(choosing.for_average(x, windows, out)):
-        return
-    x, out = volumes(x, out)
-    average = one_thread_each(avg_kernel, out)
-    divisors = windows.in_3d.divisors(out.dtype)
-    average(x, *cell_tables(windows), divisors, windows.counts_cells, omit_nan, out)
-
-
-def max_pool_backward(
-    grad: Array, x: Array, windows: Windows, omit_nan: bool, ties: str, dx: Array
-) -> None:
-    best, indices = scratch(grad, x.dtype, x), scratch(grad, np.int64, x)
-    simple = ties == "first" and not omit_nan
-    if simple and (plans := choosing.for_max_gradient(grad, indices, windows, dx)):
-        launches = [plan.configured() for plan in plans]
-        max_pool_with_argmax(x, windows, omit_nan, best, indices)
-        for launch in launches:
-            launch()
-        return
-
-    grad, x, best, indices, dx = volumes(grad, x, best, indices, dx)
-    gather = one_thread_each(max_gather_kernel, dx)
-    max_pool_with_argmax(x, windows, omit_nan, best, indices)
-    shares = grad
-    if ties == "split":
-        shares = scratch(grad, dx.dtype, x)
-        one_thread_each(split_kernel, shares)(grad, x, best, *cell_tables(windows), shares)
-    gather(shares, x, best, indices, *output_tables(windows), ties == "first", omit_nan, dx)
-
-
-def avg_pool_backward(grad: Array, x: Array, windows: Windows, omit_nan: bool, dx: Array) -> None:
-    grad, x, dx = volumes(grad, x, dx)
-    divide = one_thread_each(divide_kernel, grad)
-    gather = one_thread_each(avg_gather_kernel, dx)
-
-    shares = scratch(grad, dx.dtype, x)
-    divisors = windows.in_3d.divisors(dx.dtype)
-    divide(grad, x, *cell_tables(windows), divisors, omit_nan and windows.counts_cells, shares)
-    gather(shares, x, *output_tables(windows), omit_nan, dx)

@@ -10,19 +10,8 @@ import numpy as np
 
 import pooledu
 from pooledu.arrays import Array
-from pooledu.backends.ladder import (
-    coalesced,
-    fixed_window,
-    gather,
-    per_output,
-    scatter,
-    strips,
-    tiled,
-    warp_reduction,
-)
-from pooledu.backends.ladder.choosing import as_planes, flat_planes
-from pooledu.backends.ladder.one_window import window_average, window_max
 from pooledu.backends.ladder.plans import LaunchPlan
+from pooledu.bench import gpu_rungs
 from pooledu.bench.layers import Workload
 from pooledu.bench.timing import Entrant
 from pooledu.gpu import device
@@ -40,69 +29,58 @@ class Contest(NamedTuple):
 
 def contests(layer: Workload, x: Array) -> Iterator[Contest]:
     """`x` is NCHW."""
-    yield forward(layer, x, "NCHW")
-    yield forward(layer, np.ascontiguousarray(x.transpose(0, 2, 3, 1)), "NHWC")
-    if layer.op == "max" and not layer.is_global:
-        yield backward(layer, x)
+    for layout, host in [("NCHW", x), ("NHWC", np.ascontiguousarray(x.transpose(0, 2, 3, 1)))]:
+        yield forward(layer, host, layout)
+        if not layer.is_global:
+            yield training_step(layer, host, layout)
 
 
 def forward(layer: Workload, host: Array, layout: str) -> Contest:
-    operator = pooledu.max_pool if layer.op == "max" else pooledu.avg_pool
-    pool: Callable[..., Any] = functools.partial(operator, **layer.window._asdict(), layout=layout)
-    expected, x = pool(host, backend="numpy"), device.copy_of(host)
+    pool = _operator(f"{layer.op}_pool", layer, layout)
+    expected, x = pool(host, backend="numpy"), _sent(host)
     entrants = {}
-    for name, rung in _rungs(layer, layout).items():
-        out = device.copy_of(np.full_like(expected, np.nan))  # its own, so none inherits an answer
-        entrants[name] = _launching(out, rung(x, out))
+    for name, rung in gpu_rungs.forward(layer, layout).items():
+        out = _blank(expected)
+        entrants[name] = _launching(out, rung(*gpu_rungs.images(layout, x, out)))
     entrants['backend="cuda"'] = lambda: pool(x)
-    if torch := _torch():
-        entrants["PyTorch"] = _torch_forward(torch, layer, host, layout)
+    if torch := torch_on_gpu():
+        tensor, torch_pool = torch.from_numpy(host).cuda(), _torch_operator(torch, layer, layout)
+        entrants["PyTorch"] = lambda: torch_pool(tensor)
     return Contest(f"{layer}, {layout}", expected, host.nbytes + expected.nbytes, entrants)
 
 
-def _rungs(layer: Workload, layout: str) -> dict[str, Callable[[Any, Any], LaunchPlan]]:
-    window, is_max = layer.window, layer.op == "max"
-    reduce = window_max if is_max else window_average
-
-    def on_planes(plan: Any, *more: Any) -> Callable[[Any, Any], LaunchPlan]:
-        return lambda x, out: plan(as_planes(x), window, as_planes(out), *more)
-
-    def by_warps(x: Any, out: Any) -> LaunchPlan:
-        kernel = warp_reduction.max_kernel if is_max else warp_reduction.average_kernel
-        return warp_reduction.plan(*flat_planes(x, out), kernel)
-
-    if layer.is_global:
-        return {"warp reduction": by_warps} if layout == "NCHW" else {}
-    if layout == "NHWC":
-        last = {"coalesced": lambda x, out: coalesced.plan_channels_last(x, window, out)}
-        return (last if is_max else {}) | {
-            "fixed window": lambda x, out: fixed_window.plan_channels_last(x, window, out, reduce)
-        }
-    if not is_max:
-        return {"fixed window": on_planes(fixed_window.plan, reduce)}
-    modules = (per_output, coalesced, fixed_window, tiled, strips)
-    return {m.__name__.rpartition(".")[2].replace("_", " "): on_planes(m.plan) for m in modules}
-
-
-def backward(layer: Workload, x: Array) -> Contest:
-    values, where = pooledu.max_pool_with_argmax(x, *layer.window, backend="numpy")
-    host_grad = np.random.default_rng(1).standard_normal(values.shape, np.float32)
-    expected = pooledu.max_pool_backward(host_grad, x, *layer.window, backend="numpy")
-    grad, indices = (as_planes(device.copy_of(array)) for array in (host_grad, where))
+def training_step(layer: Workload, host: Array, layout: str) -> Contest:
+    """Backward with its forward pass, since the entrants differ in what they keep in between."""
+    pool = _operator(f"{layer.op}_pool", layer, layout)
+    backward = _operator(f"{layer.op}_pool_backward", layer, layout)
+    shape = pooledu.output_shape(host.shape, *layer.window, layout=layout)
+    host_grad = np.random.default_rng(1).standard_normal(shape, np.float32)
+    expected, x, grad = backward(host_grad, host, backend="numpy"), _sent(host), _sent(host_grad)
     entrants = {}
-    for name, kernel in [("racy scatter", scatter.racy), ("atomic scatter", scatter.atomic)]:
-        dx = as_planes(device.copy_of(np.full_like(x, np.nan)))
-        plans = scatter.plan_clear(dx), scatter.plan(kernel, grad, indices, dx)
-        entrants[name] = _launching(dx, *plans)
-    dx = as_planes(device.copy_of(np.full_like(x, np.nan)))
-    entrants["gather"] = _launching(dx, gather.plan(grad, indices, layer.window, dx))
-    if torch := _torch():
-        tensors = [torch.from_numpy(array).cuda() for array in (host_grad, x, where)]
-        settings = [[number] * 2 for number in (*layer.window, 1)]
-        function = torch.ops.aten.max_pool2d_with_indices_backward
-        entrants["PyTorch"] = lambda: function(*tensors[:2], *settings, False, tensors[2])
-    moved = host_grad.nbytes + where.nbytes + x.nbytes
-    return Contest(f"{layer}, NCHW, backward", expected, moved, entrants)
+    for name, rung in gpu_rungs.training_step(layer, layout).items():
+        out, dx = _blank(host_grad), _blank(host)
+        entrants[name] = _launching(dx, *rung(*gpu_rungs.images(layout, x, out, grad, dx)))
+    entrants['backend="cuda"'] = lambda: (pool(x), backward(grad, x))[1]
+    if torch := torch_on_gpu():
+        tensor, its_grad = (torch.from_numpy(array).cuda() for array in (host, host_grad))
+        torch_pool = _torch_operator(torch, layer, layout)
+        tensor.requires_grad_()
+        entrants["PyTorch"] = lambda: torch.autograd.grad(torch_pool(tensor), tensor, its_grad)[0]
+    moved = 2 * (host.nbytes + host_grad.nbytes)
+    return Contest(f"{layer}, {layout}, forward and backward", expected, moved, entrants)
+
+
+def _operator(name: str, layer: Workload, layout: str) -> Callable[..., Any]:
+    return functools.partial(getattr(pooledu, name), **layer.window._asdict(), layout=layout)
+
+
+def _sent(host: Array) -> Any:
+    return device.on_default_stream(device.copy_of(host))
+
+
+def _blank(like: Array) -> Any:
+    """Each entrant has a result of its own, so that none inherits an answer."""
+    return device.copy_of(np.full_like(like, np.nan))
 
 
 def _launching(result: Any, *plans: LaunchPlan) -> Entrant:
@@ -116,18 +94,21 @@ def _launching(result: Any, *plans: LaunchPlan) -> Entrant:
     return start
 
 
-def _torch() -> Any:
+def torch_on_gpu() -> Any:
     """PyTorch, if it is installed and can use the GPU."""
     torch = importlib.import_module("torch") if importlib.util.find_spec("torch") else None
     return torch if torch and torch.cuda.is_available() else None
 
 
-def _torch_forward(torch: Any, layer: Workload, host: Array, layout: str) -> Entrant:
-    order, back = ((0, 3, 1, 2), (0, 2, 3, 1)) if layout == "NHWC" else ((0, 1, 2, 3),) * 2
-    x, functions = torch.from_numpy(host).cuda().permute(order), torch.nn.functional
+def _torch_operator(torch: Any, layer: Workload, layout: str) -> Callable[[Any], Any]:
+    functions, window = torch.nn.functional, layer.window._asdict()
     if layer.is_global:
         whole = torch.amax if layer.op == "max" else torch.mean
-        return lambda: whole(x, (2, 3), keepdim=True).permute(back)
-    if layer.op == "max":
-        return lambda: functions.max_pool2d(x, *layer.window).permute(back)
-    return lambda: functions.avg_pool2d(x, *layer.window, count_include_pad=False).permute(back)
+        pool = functools.partial(whole, dim=(2, 3), keepdim=True)
+    elif layer.op == "max":
+        pool = functools.partial(functions.max_pool2d, **window)
+    else:
+        pool = functools.partial(functions.avg_pool2d, **window, count_include_pad=False)
+    if layout == "NCHW":
+        return pool
+    return lambda x: pool(x.movedim(-1, 1)).movedim(1, -1)  # PyTorch names channels second

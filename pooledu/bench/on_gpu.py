@@ -11,7 +11,7 @@ import numpy as np
 
 from pooledu import __version__, toolkit
 from pooledu.bench import gpu_results, records
-from pooledu.bench.gpu_contests import MAY_BE_WRONG, Contest, contests
+from pooledu.bench.gpu_contests import MAY_BE_WRONG, Contest, contests, torch_on_gpu
 from pooledu.bench.layers import GPU_LAYERS, Workload
 from pooledu.bench.timing import Entrant
 from pooledu.gpu import device, probing
@@ -47,7 +47,8 @@ def main(
 def _setting(cells: int) -> gpu_results.Run:
     source, target = (device.copy_of(np.zeros(cells, np.float32)) for _ in range(2))
     copy = _seconds({"copy": lambda: target.copy_to_device(source)})["copy"]
-    found = {name: toolkit.installed(name) for name in (*toolkit.REPORTED, "torch")}
+    peers = ["torch"] if torch_on_gpu() else []
+    found = {name: toolkit.installed(name) for name in (*toolkit.REPORTED, *peers)}
     return {
         "card": probing.status().detail,
         "driver": toolkit.driver_version(),

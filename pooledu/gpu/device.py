@@ -4,7 +4,6 @@ import functools
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numba
@@ -40,24 +39,36 @@ def run(kernel: Any, config: Configuration, args: tuple[Any, ...]) -> None:
     The kernel joins the stream of its device arrays, unless the launch names one. If nothing is
     copied and all is on one stream, that stream keeps the order, and the host need not wait.
     """
-    args = mapped(lambda arg, _: adopt(arg) if on_device(arg) else arg, args)
+    given = leaves(args)
+    if any(map(_is_foreign, given)):
+        given = leaves(args := mapped(lambda a, _: adopt(a) if _is_foreign(a) else a, args))
     streams = [config.stream] if config.stream else []
-    streams += [arg.stream for arg in leaves(args) if on_device(arg)]
+    streams += [arg.stream for arg in given if on_device(arg) and not hasattr(arg, "is_settled")]
     stream = next(filter(None, streams), 0)
     others = [other for other in streams if other is not stream and int(other) != int(stream)]
     for other in others:
         wait(other)
 
-    groups = spans.overlapping(arg for arg in leaves(args) if isinstance(arg, np.ndarray))
-    copies = [copy_of(group.packed(), stream) for group in groups]
+    config = Configuration(config.grid, config.block, stream, config.shared_bytes)
+    if on_host := [arg for arg in given if isinstance(arg, np.ndarray)]:
+        return _run_with_copies(kernel, config, args, on_host)
+    enqueue(kernel, config, args)
+    if others or not stream:
+        wait(stream)
+
+
+def _run_with_copies(
+    kernel: Any, config: Configuration, args: tuple[Any, ...], on_host: list[Array]
+) -> None:
+    groups = spans.overlapping(on_host)
+    copies = [copy_of(group.packed(), config.stream) for group in groups]
     sent = {
         id(array): copy if len(group.arrays) == 1 else _within(copy, group.offset(array), array)
         for group, copy in zip(groups, copies, strict=True)
         for array in group.arrays
     }
-    enqueue(kernel, replace(config, stream=stream), mapped(lambda a, _: sent.get(id(a), a), args))
-    if copies or others or not stream:
-        wait(stream)
+    enqueue(kernel, config, mapped(lambda arg, _: sent.get(id(arg), arg), args))
+    wait(config.stream)
     for group, copy in zip(groups, copies, strict=True):
         if group.is_writeable:
             group.unpack(to_host(copy))
@@ -65,12 +76,13 @@ def run(kernel: Any, config: Configuration, args: tuple[Any, ...]) -> None:
 
 def enqueue(kernel: Any, config: Configuration, args: tuple[Any, ...]) -> None:
     """Start a kernel on device arrays, and return at once."""
-    if any(arg is None for arg in leaves(args)):
+    if any(arg is None for arg in leaves(args)) and not numba.config.ENABLE_CUDASIM:
         kernel = _taking_none(kernel)
-    with warnings.catch_warnings():
-        # Small grids are the point of a lesson, not a mistake in one.
-        warnings.filterwarnings("ignore", message=r"(?s).*Grid size .*low occupancy")
-        kernel[tuple(config.grid), tuple(config.block), config.stream, config.shared_bytes](*args)
+    brackets = tuple(config.grid), tuple(config.block), config.stream, config.shared_bytes
+    # Numba warns of small grids here. They are the point of a lesson, not a mistake in one.
+    with warnings.catch_warnings(action="ignore"):
+        configured = kernel[brackets]
+    configured(*args)
 
 
 class NoneAsNull:
@@ -104,6 +116,19 @@ def copy_of(array: Array, stream: Any = 0) -> Any:
     return cuda.to_device(np.array(array, order="C", copy=needs_copy), stream)
 
 
+def settled_copy_of(array: Array) -> Any:
+    """A copy that has arrived, so that no stream need ever wait for it."""
+    copy = copy_of(array)
+    wait(0)
+    copy.is_settled = True
+    return copy
+
+
+def number_of(array: Any) -> int | None:
+    """Which GPU it is on. The emulator's arrays are on none."""
+    return array.gpu_data.context.device.id if hasattr(array, "gpu_data") else None
+
+
 def to_host(array: Any) -> Array:
     result = array.copy_to_host()
     if array.stream:  # then the copy has only been queued
@@ -113,6 +138,10 @@ def to_host(array: Any) -> Array:
 
 def wait(stream: Any) -> None:
     (stream or cuda).synchronize()
+
+
+def _is_foreign(arg: object) -> bool:
+    return not hasattr(arg, "__cuda_ndarray__") and on_device(arg)
 
 
 def adopt(array: Any) -> Any:
@@ -127,13 +156,31 @@ def adopt(array: Any) -> Any:
     return cuda.from_cuda_array_interface(description, owner=array, sync=False)
 
 
+def on_default_stream(array: Any) -> Any:
+    """The same array, naming the stream that it is on, so that no call need wait for it."""
+    description = array.__cuda_array_interface__ | {"stream": LEGACY_DEFAULT_STREAM}
+    return cuda.from_cuda_array_interface(description, owner=array, sync=False)
+
+
 def empty(shape: tuple[int, ...], dtype: DTypeLike, stream: Any = 0) -> Any:
     return cuda.device_array(shape, np.dtype(dtype), stream=_exportable(stream))
 
 
 def view(array: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
     """The memory of a device array, walked another way."""
-    return _described(array, shape=shape, strides=strides)
+    if not hasattr(array, "gpu_data"):  # the emulator's
+        return _described(array, shape=shape, strides=strides)
+    description = shape, strides, array.dtype
+    result = cuda.devicearray.DeviceNDArray(*description, _exportable(array.stream), array.gpu_data)
+    # Numba would work the type out for each new array, which takes a third as long as a launch.
+    result._numba_type_ = _type_of(*description)
+    return result
+
+
+@functools.lru_cache(maxsize=1024)
+def _type_of(shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    no_memory = object()
+    return cuda.devicearray.DeviceNDArray(shape, strides, dtype, 0, no_memory)._numba_type_
 
 
 def _within(span: Any, offset: int, like: Array) -> Any:

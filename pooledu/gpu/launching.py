@@ -13,7 +13,7 @@ import numpy as np
 
 from pooledu.arrays import on_device
 from pooledu.gpu import compiler, device, emulator, probing
-from pooledu.gpu.configuration import Configuration
+from pooledu.gpu.configuration import Configuration, Dim3
 from pooledu.gpu.emulator.observers import LikeAGpu, Observer
 from pooledu.gpu.tracebacks import readers_frames_only
 from pooledu.gpu.tuples import leaves, mapped
@@ -149,9 +149,14 @@ def launch(kernel: Any) -> Launcher[Launch]:
     return Launcher("launch", kernel, as_a_gpu_would, _on_gpu)
 
 
-def launch_our_own(kernel: Any) -> Launcher[Launch]:
-    """`launch` for the operators' kernels. The tests compile those, so no reader waits for it."""
-    return Launcher("launch", kernel, _unjudged, _on_gpu)
+def launch_our_own(
+    kernel: Any, grid: tuple[int, ...], block: tuple[int, ...]
+) -> Callable[..., object]:
+    """`launch` for the operators' kernels. The tests check those, so no reader waits for it."""
+    if diversions or not choose_gpu():
+        return Launcher("launch", kernel, _unjudged)[grid, block]
+    config = Configuration(Dim3(*grid), Dim3(*block))
+    return lambda *args: device.run(kernel, config, args)
 
 
 def emulate(kernel: Any) -> Launcher[Launch]:

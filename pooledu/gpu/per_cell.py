@@ -19,7 +19,7 @@ def one_thread_each(kernel: Any, cells: Array) -> Callable[..., object]:
     if cells.size == 0:  # a grid cannot be empty
         return lambda *args: None
     block = min(cells.size, THREADS_PER_BLOCK)
-    return launch_our_own(kernel)[(cells.size + block - 1) // block, block]
+    return launch_our_own(kernel, ((cells.size + block - 1) // block,), (block,))
 
 
 @cuda.jit(device=True)

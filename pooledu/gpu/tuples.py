@@ -1,15 +1,16 @@
 """A kernel's arguments and constants may be tuples, nested to any depth."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+def leaves(value: Any) -> list[Any]:
+    if not isinstance(value, tuple):
+        return [value]
+    found = []
+    for item in value:
+        found += leaves(item) if isinstance(item, tuple) else [item]
+    return found
 
 
 def mapped(change: Callable[[Any, str], Any], value: Any, name: str = "") -> Any:

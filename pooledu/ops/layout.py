@@ -86,4 +86,6 @@ class Layout:
         new_axes, order = self._to_planes
         if type(array) is np.ndarray:
             return array[new_axes].transpose(order) if order else array[new_axes]
+        if not (new_axes or order):
+            return array
         return memory.transposed(array, order or range(len(self.pooled) + 2))

@@ -1,5 +1,6 @@
 """Arrays that are already on a GPU. The GPU here is pretend: this tests the host's logic only."""
 
+import re
 import sys
 from types import SimpleNamespace
 
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import pooledu
-from pooledu.gpu import Status, probing
+from pooledu.gpu import Status, device, probing
 from tests.pretend_gpu import DeviceArray
 
 
@@ -36,9 +37,35 @@ class Foreign:
 )
 def test_they_stay_on_the_device_and_on_their_stream(pretend_gpu, operator, layout, dtype):
     x = np.random.default_rng(0).integers(-4, 4, (2, 3, 4, 5)).astype(dtype)
+    operator(Foreign(x, stream=6), layout=layout)
+    pretend_gpu.clear()
     got = operator(Foreign(x, stream=7), layout=layout)
     assert {stream for _, stream in pretend_gpu} == {got.stream} == {7}
     assert_array_equal(got.memory, operator(x, layout=layout), strict=True)
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+@pytest.mark.parametrize("options", [{}, {"dilation": 2}, {"nan_policy": "omit"}], ids=str)
+@pytest.mark.parametrize("name", [n for n in pooledu.__all__ if re.match("(max|avg)_pool", n)])
+def test_a_warm_call_uploads_nothing_and_never_waits(pretend_gpu, name, options, layout):
+    x, pool = np.random.default_rng(0).normal(size=(2, 3, 4, 5)), getattr(pooledu, name)
+    for stream in (6, 7):  # the tables that went up for one stream serve another
+        pretend_gpu.clear()
+        arrays = [Foreign(x, stream)] * (2 if "backward" in name else 1)
+        pool(*arrays, 3, 1, "same", **options, layout=layout)
+    assert set(pretend_gpu) == {("launch", 7)}
+
+
+def test_a_table_has_arrived_before_any_stream_reads_it(pretend_gpu):
+    pooledu.avg_pool(Foreign(np.ones((4, 4)), stream=7), 2)
+    assert pretend_gpu == [("upload", 0), ("wait", 0), ("launch", 7)]
+
+
+def test_each_gpu_gets_tables_of_its_own(pretend_gpu, monkeypatch):
+    for number in (0, 1, 0):
+        monkeypatch.setattr(device, "number_of", lambda array, number=number: number)
+        pooledu.avg_pool(Foreign(np.ones((4, 4)), stream=7), 2)
+    assert pretend_gpu.count(("upload", 0)) == 2
 
 
 @pytest.mark.parametrize("current, used", [(9, 9), (0, 1)])

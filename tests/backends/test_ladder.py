@@ -2,15 +2,18 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pooledu
 from pooledu import gpu
-from pooledu.backends.ladder import choosing
+from pooledu.backends.ladder import flat
 from pooledu.backends.ladder.plans import LaunchPlan, Window
-from pooledu.gpu.configuration import Dim3
+from pooledu.ops import plan
 from tests import rungs
 
+BOTH = ("cuda", "loops")
 each_rung = pytest.mark.parametrize("name", rungs.SOUND)
 each_window = pytest.mark.parametrize("window", rungs.WINDOWS, ids=str)
 
@@ -53,27 +56,29 @@ def traced(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "operator, settings, planes, channels_last",
+    "operator, settings, module",
     [
-        ("max_pool", {"kernel_size": 2, "stride": 3}, "fixed_window", "fixed_window"),
-        ("max_pool", {"kernel_size": 3, "stride": 2, "padding": "same"}, "strips", "fixed_window"),
-        ("max_pool", {"kernel_size": 6, "stride": 1, "padding": 2}, "tiled", "fixed_window"),
-        ("max_pool", {"kernel_size": 6, "ceil_mode": True}, "fixed_window", "fixed_window"),
-        ("max_pool", {"kernel_size": (2, 3)}, "cuda", "cuda"),
-        ("max_pool", {"kernel_size": 2, "dilation": 2}, "cuda", "cuda"),
-        ("max_pool", {"kernel_size": 2, "nan_policy": "omit"}, "cuda", "cuda"),
-        ("avg_pool", {"kernel_size": 3, "padding": 1}, "fixed_window", "fixed_window"),
-        ("avg_pool", {"kernel_size": 3, "divisor": 4}, "cuda", "cuda"),
-        ("global_max_pool", {}, "warp_reduction", "cuda"),
-        ("global_avg_pool", {}, "warp_reduction", "cuda"),
+        ("max_pool", {"kernel_size": 3, "stride": 2, "padding": "same"}, "fixed_shape"),
+        ("max_pool", {"kernel_size": 6, "stride": 1, "padding": 2}, "fixed_shape"),
+        ("max_pool", {"kernel_size": 6, "ceil_mode": True}, "fixed_shape"),
+        ("max_pool", {"kernel_size": 2, "stride": 3}, "cuda"),
+        ("max_pool", {"kernel_size": (2, 3)}, "cuda"),
+        ("max_pool", {"kernel_size": 2, "dilation": 2}, "cuda"),
+        ("max_pool", {"kernel_size": 2, "nan_policy": "omit"}, "cuda"),
+        ("max_pool_with_argmax", {"kernel_size": 3, "padding": 1}, "fixed_shape_backward"),
+        ("avg_pool", {"kernel_size": 3, "padding": 1}, "fixed_shape"),
+        ("avg_pool", {"kernel_size": 3, "divisor": 4}, "fixed_shape"),
+        ("avg_pool", {"kernel_size": 4, "divisor": "padded", "ceil_mode": True}, "fixed_shape"),
+        ("global_max_pool", {}, "block_reduction"),
+        ("global_avg_pool", {}, "block_reduction"),
     ],
 )
-def test_what_the_backend_chooses(traced, operator, settings, planes, channels_last):
+def test_what_the_backend_chooses(traced, operator, settings, module):
     pool = getattr(pooledu, operator)
     for layout, shape in [("NCHW", (2, 2, 7, 19)), ("NHWC", (2, 7, 19, 2))]:
         x, options = rungs.awkward(shape), settings | {"layout": layout}
         assert_allclose(pool(x, **options, backend="cuda"), pool(x, **options, backend="loops"))
-    assert traced == [planes, channels_last]
+    assert traced == [module, module]
 
 
 @pytest.mark.parametrize("ties", ["first", "split", "all"])
@@ -85,13 +90,39 @@ def test_gradients_are_gathered(traced, ties):
     ]:
         got, expected = (backward(grad, x, 3, 1, 1, **more, backend=b) for b in ("cuda", "loops"))
         assert_allclose(got, expected, 1e-6)
-    assert traced[-1] == ("gather" if ties == "first" else "cuda")
+    assert traced[-1] == ("fixed_shape_backward" if ties == "first" else "cuda")
 
 
-def test_more_planes_than_a_grid_has_room_for(traced, monkeypatch):
-    monkeypatch.setattr(choosing, "LARGEST_GRID", Dim3(99, 99, 4))
+def test_a_plan_keeps_its_rung_only_for_gradients_that_are_laid_out_alike(traced):
+    x, grad = rungs.awkward((6, 6)), np.arange(9, dtype=np.float32).reshape(3, 3)
+    for view in (grad, grad.T, grad[::-1], grad):
+        got = pooledu.max_pool_backward(view, x, 2, backend="cuda")
+        assert_array_equal(got, pooledu.max_pool_backward(view, x, 2))
+    assert traced[1::2] == ["fixed_shape_backward", "cuda", "cuda", "fixed_shape_backward"]
+
+
+def test_too_many_cells_for_32_bits_go_to_the_general_kernels(traced, monkeypatch):
+    monkeypatch.setattr(flat, "MOST_CELLS", 2 * 5 * 4 * 4)
+    monkeypatch.setattr(plan, "_plans", {})
     x = rungs.awkward((2, 5, 4, 4))
     assert_array_equal(grad := pooledu.max_pool(x, 2, backend="cuda"), pooledu.max_pool(x, 2))
     got = pooledu.max_pool_backward(grad, x, 2, backend="cuda")
     assert_array_equal(got, pooledu.max_pool_backward(grad, x, 2))
-    assert traced == ["strips"] * 3 + ["cuda"] + ["gather"] * 3
+    assert traced == ["cuda"] * 3
+
+
+@settings(max_examples=60)
+@given(data=st.data(), size=st.integers(1, 5), layout=st.sampled_from(["NCHW", "NHWC"]))
+def test_the_top_rungs_at_every_edge(data, size, layout):
+    """They leave out the checks that they think needless, so try every way of meeting a border."""
+    lengths, pads = st.integers(size, 12), st.integers(0, size - 1)
+    plane, before = data.draw(st.tuples(lengths, lengths)), data.draw(pads)
+    x = rungs.awkward((1, 2, *plane) if layout == "NCHW" else (1, *plane, 2))
+    window = size, data.draw(st.integers(1, size)), [(before, data.draw(pads)) for _ in plane]
+    options = {"ceil_mode": data.draw(st.booleans()), "layout": layout}
+    grad = rungs.awkward(pooledu.output_shape(x.shape, *window, **options), seed=1)
+    for name in ("max_pool", "max_pool_with_argmax", "avg_pool"):
+        for suffix, arrays in [("", [x]), ("_backward", [grad, x])]:
+            if pool := getattr(pooledu, name + suffix, None):
+                got, expected = (pool(*arrays, *window, **options, backend=b) for b in BOTH)
+                assert_allclose(got, expected, 1e-6, 1e-6, err_msg=name + suffix)

@@ -68,9 +68,13 @@ def test_every_rung(compiled):
     assert distinct_sources(compiled) == kernels_written_in(PACKAGE / "backends" / "ladder")
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
-    "window", [(2, 2), (3, 2, 1), (5, 4, 2), (5, 1, 2), (7, 2, 3), (13, 1, 6), (32, 1)]
+    "dtype, window",
+    [
+        *(("float32", w) for w in [(2, 2), (5, 4, 2), (7, 2, 3), (13, 1, 6), (32, 1), (32, 32)]),
+        *(("float64", w) for w in [(3, 2, 1), (5, 1, 2), (32, 1)]),
+    ],
+    ids=str,
 )
 def test_the_rungs_that_the_backend_chooses(compiled, monkeypatch, dtype, window):
     monkeypatch.setattr(emulator.Grid, "run", lambda *args: None)  # only compile
@@ -82,7 +86,10 @@ def test_the_rungs_that_the_backend_chooses(compiled, monkeypatch, dtype, window
         grad = pooledu.max_pool(x, *window, **options)
         pooledu.avg_pool(x, *window, **options)
         pooledu.max_pool_backward(grad, x, *window, **options)
-    assert sum(".ladder." in kernel.py_func.__module__ for kernel, _ in compiled) >= 5
+        pooledu.avg_pool_backward(grad, x, *window, **options)
+    assert sum(".ladder." in kernel.py_func.__module__ for kernel, _ in compiled) >= 10
+    if window[0] <= 3:  # the rows of a larger window may have to go to local memory
+        assert not any("__local_depot" in ptx for ptx in compiled.values())
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

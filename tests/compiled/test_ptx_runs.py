@@ -11,7 +11,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pooledu
 from pooledu import gpu
 from pooledu.backends import cuda as backend
-from pooledu.backends.ladder import fixed_window, gather, strips, tiled, warp_reduction
+from pooledu.backends.ladder import (
+    block_reduction,
+    fixed_shape,
+    fixed_shape_backward,
+    fixed_window,
+    gather,
+    strips,
+    tiled,
+    warp_reduction,
+)
 from pooledu.backends.ladder.plans import LaunchPlan, Window
 from pooledu.gpu import device_arrays
 from pooledu.windows import Axis, Windows
@@ -99,9 +108,25 @@ def test_forward_reaches_cells_past_2_to_the_31(without_gpu, monkeypatch, rung):
         monkeypatch.setattr(
             gpu.emulator, "run", lambda k, c, a, _: run_last_block(k, c.grid, c.block, a)
         )
-        backend.max_pool(x[None], Windows((Axis(256, 3, 1, 1, 1, 1),) * 2), True, out[None])
+        windows = Windows((Axis(256, 3, 1, 1, 1, 1),) * 2)
+        backend.Prepared().max_pool(x[None], windows, False, out[None])
     assert x.size > 2**31
     assert out[-1, -1, -4:].tolist() == [0, 7, 7, 7]
+
+
+def test_the_top_rungs_reach_the_last_cell_that_they_are_given():
+    """Just under 2**31 cells, whose bytes are far past what 32 bits can count."""
+    x, out, indices = (huge(32_767, 256, 256, 1, dtype=t) for t in ("f4", "f4", "i4"))
+    x[-1, -2, -2], window = 7, Window(3, 1, 1)
+    run_last_block(*fixed_shape.plan(x, window, out))
+    assert out[-1, -1, -4:, 0].tolist() == [0, 7, 7, 7]
+    run_last_block(*fixed_shape_backward.plan_argmax(x, window, None, indices))
+    run_last_block(*fixed_shape_backward.plan_gather(out, indices, window, x))
+    assert x[-1, -2, -2] == 3 * 7
+
+    out = huge(32_767, 1)
+    run_last_block(*block_reduction.plan(x, out))
+    assert out[-2:, 0].tolist() == [0, 21]
 
 
 def test_so_do_the_reduction_and_the_gather():

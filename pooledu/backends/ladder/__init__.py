@@ -11,4 +11,10 @@ Each module has a kernel, and a `plan` that gives its launch. Arrays are stacks 
     warp_reduction  global pooling, with a warp for each plane
     scatter         backward: racy, as a lesson, and atomic
     gather          backward: the same answer on every run
+
+The top rungs take either layout, in the form that `flat` describes. The backend uses these.
+
+    fixed_shape            strips, with the image's shape a constant too
+    fixed_shape_backward   argmax and gather, likewise
+    block_reduction        global pooling, with as many threads for a plane as suit its size
 """

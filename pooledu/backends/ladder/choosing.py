@@ -1,101 +1,74 @@
 """Which rung suits a call to the backend, if any does.
 
 The choice follows the counts of `trace` and of the compiler. It has not been timed on a GPU.
-Arrays arrive as (N, C, *pooled axes). An empty list means: use the general kernels.
+Arrays arrive as (N, C, *pooled axes), in the order that the kernel takes them. A result of None
+means: use the general kernels.
 """
 
-import functools
 import math
-from collections.abc import Callable, Iterator
 
 from pooledu import memory
 from pooledu.arrays import Array
-from pooledu.backends.ladder import fixed_window, gather, strips, tiled, warp_reduction
-from pooledu.backends.ladder.one_window import window_average
+from pooledu.backends.ladder import block_reduction, fixed_shape, fixed_shape_backward, flat
 from pooledu.backends.ladder.plans import LaunchPlan, Window
-from pooledu.gpu.configuration import LARGEST_GRID
 from pooledu.windows import Windows
 
-LARGEST_IN_STRIPS = 5  # a strip's rows must fit in registers
 LARGEST_WINDOW = 32  # a rung visits the padding too, which the general kernels skip
 
-Rung = Callable[[Array, Window, Array], LaunchPlan]
+
+def for_pooling(
+    windows: Windows, x: Array, divisors: Array | None, out: Array
+) -> LaunchPlan | None:
+    """For the maximum, there are no `divisors`."""
+    if not (arrays := _as_images(x, out)):
+        return None
+    x, out = arrays
+    if windows.whole:
+        return block_reduction.plan(x, out, divisors)
+    if window := _square(windows):
+        return fixed_shape.plan(x, window, out, divisors)
+    return None
 
 
-def for_max(x: Array, windows: Windows, out: Array) -> list[LaunchPlan]:
-    if _suits_a_warp(x, windows, out):
-        return [warp_reduction.plan(*flat_planes(x, out), warp_reduction.max_kernel)]
-    if (window := _square(windows, x, out)) is None:
-        return []
-    size, stride, _ = window
-    rung: Rung = fixed_window.plan
-    if stride <= size <= LARGEST_IN_STRIPS:
-        rung = strips.plan
-    elif stride == 1 and out.shape[3] >= tiled.BLOCK[0] // 2:
-        rung = tiled.plan
-    return _by_layout(x, window, out, rung, fixed_window.plan_channels_last)
+def for_argmax(windows: Windows, x: Array, out: Array | None, indices: Array) -> LaunchPlan | None:
+    if not ((window := _square(windows)) and (arrays := _as_images(x, indices))):
+        return None
+    x, indices = arrays
+    values = None if out is None else memory.reshaped(out, indices.shape)  # laid out alike
+    return fixed_shape_backward.plan_argmax(x, window, values, indices)
 
 
-def for_average(x: Array, windows: Windows, out: Array) -> list[LaunchPlan]:
-    if windows.rule != "input":
-        return []
-    if _suits_a_warp(x, windows, out):
-        return [warp_reduction.plan(*flat_planes(x, out), warp_reduction.average_kernel)]
-    if (window := _square(windows, x, out)) is None:
-        return []
-    planes = functools.partial(fixed_window.plan, reduce=window_average)
-    channels_last = functools.partial(fixed_window.plan_channels_last, reduce=window_average)
-    return _by_layout(x, window, out, planes, channels_last)
+def for_max_gradient(windows: Windows, grad: Array, indices: Array, dx: Array) -> LaunchPlan | None:
+    if not ((window := _square(windows)) and (arrays := _as_images(grad, indices, dx))):
+        return None
+    grad, indices, dx = arrays
+    return fixed_shape_backward.plan_gather(grad, indices, window, dx)
 
 
-def for_max_gradient(grad: Array, indices: Array, windows: Windows, dx: Array) -> list[LaunchPlan]:
-    window = _square(windows, grad, dx)
-    if window is None or not all(map(memory.is_dense, (grad, indices, dx))):
-        return []
-    stacks = _in_batches(*map(as_planes, (grad, indices, dx)))
-    return [gather.plan(grad, indices, window, dx) for grad, indices, dx in stacks]
+def for_average_gradient(
+    windows: Windows, grad: Array, divisors: Array, dx: Array
+) -> LaunchPlan | None:
+    if not ((window := _square(windows)) and (arrays := _as_images(grad, dx))):
+        return None
+    grad, dx = arrays
+    return fixed_shape_backward.plan_gather(grad, divisors, window, dx)
 
 
-def _are_floats(*arrays: Array) -> bool:
-    return all(array.size and array.dtype.kind == "f" for array in arrays)
-
-
-def _suits_a_warp(x: Array, windows: Windows, out: Array) -> bool:
-    fills_a_warp = math.prod(windows.input_shape) >= warp_reduction.WARP
-    dense = memory.is_dense(x) and memory.is_dense(out)
-    return windows.whole and fills_a_warp and _are_floats(x) and dense
-
-
-def _square(windows: Windows, *arrays: Array) -> Window | None:
-    """The window, if the rungs can take it and these arrays."""
+def _square(windows: Windows) -> Window | None:
+    """The window, if it is 2-D, the same along both axes, and leaves no cell out."""
     sides = {Window(axis.kernel, axis.stride, axis.before) for axis in windows.axes}
     dilated = any(axis.dilation > 1 for axis in windows.axes)
     if len(windows.axes) != 2 or len(sides) > 1 or dilated or not windows.even:
         return None
     [window] = sides
-    fits = max(window) <= LARGEST_WINDOW and all(a.shape[2] <= LARGEST_GRID.y for a in arrays)
-    return window if fits and _are_floats(*arrays) else None
+    return window if window.stride <= window.kernel_size <= LARGEST_WINDOW else None
 
 
-def _by_layout(x: Array, window: Window, out: Array, planes: Rung, last: Rung) -> list[LaunchPlan]:
-    if memory.is_dense(x) and memory.is_dense(out):
-        return [planes(x, window, out) for x, out in _in_batches(as_planes(x), as_planes(out))]
-    x, out = (memory.transposed(array, (0, 2, 3, 1)) for array in (x, out))
-    if memory.is_dense(x) and memory.is_dense(out):
-        return [last(x, window, out) for x, out in _in_batches(x, out)]
-    return []
-
-
-def as_planes(array: Array) -> Array:
-    return memory.reshaped(array, (array.shape[0] * array.shape[1], *array.shape[2:]))
-
-
-def flat_planes(x: Array, out: Array) -> tuple[Array, Array]:
-    return memory.reshaped(x, (out.size, x.size // out.size)), memory.reshaped(out, (out.size,))
-
-
-def _in_batches(*arrays: Array) -> Iterator[list[Array]]:
-    """Rungs give the first axis to the grid's z, which stops at 65,535."""
-    count, most = arrays[0].shape[0], LARGEST_GRID.z
-    for first in range(0, count, most):
-        yield [array[first : first + most] if count > most else array for array in arrays]
+def _as_images(*arrays: Array) -> list[Array] | None:
+    """Each as dense (N, *pooled axes, C), if the first holds floats and all are laid out alike."""
+    if arrays[0].dtype.kind != "f" or not all(0 < a.size < flat.MOST_CELLS for a in arrays):
+        return None
+    if all(map(memory.is_dense, arrays)):
+        return [memory.reshaped(a, (math.prod(a.shape[:2]), *a.shape[2:], 1)) for a in arrays]
+    channels_last = [memory.transposed(a, (0, *range(2, a.ndim), 1)) for a in arrays]
+    return channels_last if all(map(memory.is_dense, channels_last)) else None

@@ -19,6 +19,11 @@ def larger(best: Any, value: Any) -> Any:
 
 
 @cuda.jit(device=True)
+def added(total: Any, value: Any) -> Any:
+    return total + value
+
+
+@cuda.jit(device=True)
 def nearest(plane: Array, h: int, w: int) -> Any:
     """In the padding, the nearest real cell. It is in the window too, so the maximum stays."""
     height, width = plane.shape

@@ -1,10 +1,11 @@
 """The host's side of a rung: how many threads, and with what arguments."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pooledu import gpu
+from pooledu import gpu, memory
+from pooledu.arrays import Shape
 from pooledu.gpu.configuration import LARGEST_BLOCK
 from pooledu.gpu.launching import launch_our_own
 from pooledu.gpu.per_cell import THREADS_PER_BLOCK
@@ -25,15 +26,30 @@ class LaunchPlan(NamedTuple):
     block: tuple[int, ...]
     args: tuple[Any, ...]
 
-    def configured(self) -> Callable[[], gpu.Launch]:
-        """An operator's launch, checked but not yet made."""
-        return functools.partial(launch_our_own(self.kernel)[self.grid, self.block], *self.args)
-
     def launch(self) -> gpu.Launch:
         return gpu.launch(self.kernel)[self.grid, self.block](*self.args)
 
     def trace(self) -> gpu.Report:
         return gpu.trace(self.kernel)[self.grid, self.block](*self.args)
+
+
+class Rung(NamedTuple):
+    """A `LaunchPlan` without its arrays, to be used again for others like them."""
+
+    kernel: Any
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    shapes: list[Shape | None]  # in which the kernel takes each array, or None for as it is
+
+    @classmethod
+    def of(cls, plan: LaunchPlan, arrays: Sequence[Any]) -> "Rung":
+        pairs = zip(plan.args, arrays, strict=True)
+        return cls(*plan[:3], [None if arg is array else arg.shape for arg, array in pairs])
+
+    def on(self, arrays: Sequence[Any]) -> Callable[[], Any]:
+        pairs = zip(arrays, self.shapes, strict=True)
+        args = [memory.reshaped(array, shape) if shape else array for array, shape in pairs]
+        return functools.partial(launch_our_own(self.kernel, self.grid, self.block), *args)
 
 
 def covering(kernel: Any, threads: tuple[int, int, int], *args: Any) -> LaunchPlan:

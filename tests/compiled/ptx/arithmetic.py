@@ -94,6 +94,13 @@ def compute(name, suffixes, bits):
         return encode(values[0] * values[1], f"b{2 * width(kind)}")
     if name == "mul" and options == ["hi"]:
         return encode(values[0] * values[1] >> width(kind), kind)
-    if name not in OPERATIONS or not set(options) <= {"lo", "rn", "to", "global", "shared"}:
+    if name not in OPERATIONS or not set(options) <= {
+        "lo",
+        "rn",
+        "to",
+        "global",
+        "shared",
+        "local",
+    }:
         raise NotImplementedError(".".join([name, *suffixes]))
     return encode(OPERATIONS[name](*values), kind)

@@ -18,6 +18,13 @@ class Memory:
         starts = itertools.accumulate(shared_sizes.values(), initial=SHARED_BASE)
         self.symbols = dict(zip(shared_sizes, starts, strict=False))
         self.shared = np.full(sum(shared_sizes.values()), 0xFF, np.uint8)  # NaN, as a float
+        self.locals = []
+
+    def private(self, size):
+        """The address of some bytes for one thread alone."""
+        self.locals.append(array := np.full(size, 0xFF, np.uint8))
+        self.extents.append(np.lib.array_utils.byte_bounds(array))
+        return array.ctypes.data
 
     def _bytes(self, address, size):
         assert address % size == 0, "misaligned access"
@@ -64,6 +71,7 @@ def run(program, grid, block, args, only_blocks=None, passed=flattened):
                 named = {"tid": place, "ntid": block, "ctaid": index, "nctaid": grid}
                 special = {f"%{n}.{a}": v[i] for n, v in named.items() for i, a in enumerate("xyz")}
                 registers = parameters | memory.symbols | special | {"%laneid": number % WARP}
+                registers |= {name: memory.private(size) for name, size in program.local.items()}
                 threads.append(thread(program, registers, memory))
             executed += run_block(threads)
     return executed
@@ -114,11 +122,13 @@ def thread(program, registers, memory):
             warp, lane = (yield counter, bits(sources[0])), registers["%laneid"] + bits(sources[1])
             registers[target.split("|")[0]] = warp[lane] if lane < WARP else bits(sources[0])
         elif name == "ld":
-            place = address(sources[0])
-            loaded = place if suffixes[0] == "param" else memory.load(place, kind)
-            registers[target] = decode(loaded, kind) % 2**64 if kind[0] == "s" else loaded
+            for i, register in enumerate(target.split()):
+                place = address(sources[0]) + i * width(kind) // 8
+                loaded = place if suffixes[0] == "param" else memory.load(place, kind)
+                registers[register] = decode(loaded, kind) % 2**64 if kind[0] == "s" else loaded
         elif name == "st":
-            memory.store(address(target), kind, bits(sources[0]))
+            for i, register in enumerate(sources[0].split()):
+                memory.store(address(target) + i * width(kind) // 8, kind, bits(register))
         elif name == "atom":
             place = address(sources[0])
             registers[target] = old = memory.load(place, kind)

@@ -8,7 +8,7 @@ class Instruction(NamedTuple):
     guard: str | None  # such as "%p1" or "!%p1"
     name: str
     suffixes: list[str]
-    operands: list[str]
+    operands: list[str]  # a vector is several registers with spaces between
 
 
 class Program(NamedTuple):
@@ -16,14 +16,19 @@ class Program(NamedTuple):
     shared: dict[str, int]  # each shared array's size in bytes
     instructions: list[Instruction]
     labels: dict[str, int]
+    local: dict[str, int]  # as `shared`
 
 
 def parse(ptx):
     ptx = re.sub(r"//.*", "", ptx)
     header, body = re.search(r"\.entry [^(]*\((.*?)\)[^{]*\{(.*)\}", ptx, re.DOTALL).groups()
     parameters = re.findall(r"\.param \.\w+ ([^,\s]+)", header)
-    shared = {name: int(size) for name, size in re.findall(r"\.shared .* (\S+)\[(\d+)\];", ptx)}
+    shared, local = (
+        {name: int(size) for name, size in re.findall(rf"\.{space} .*\s(\S+)\[(\d+)\];", ptx)}
+        for space in ("shared", "local")
+    )
     instructions, labels = [], {}
+    body = re.sub(r"\{[%\w, ]+\}", lambda vector: vector[0][1:-1].replace(",", ""), body)
     for statement in re.split(r"[;{}]", body):
         *names, statement = statement.split(":")
         labels |= {name.strip(): len(instructions) for name in names}
@@ -31,4 +36,4 @@ def parse(ptx):
             name, *suffixes = parts[2].split(".")
             operands = [operand.strip() for operand in parts[3].split(",")]
             instructions.append(Instruction(parts[1], name, suffixes, operands))
-    return Program(parameters, shared, instructions, labels)
+    return Program(parameters, shared, instructions, labels, local)
