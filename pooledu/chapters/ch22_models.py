@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from pooledu.backends.ladder import fixed_shape, flat
 from pooledu.bench import compiled
 from pooledu.gpu.emulator.threads import WARP_SIZE
 from pooledu.windows import ceil_div
@@ -70,6 +71,10 @@ def schedule(warps: int, work: int, wait: int, cycles: int) -> list[list[str]]:
 # An A100 with 80 GB, from NVIDIA's GPU Performance Background User's Guide.
 MULTIPROCESSORS, CYCLES_A_SECOND, BYTES_A_SECOND = 108, 1.41e9, 2039e9
 INSTRUCTIONS_A_SECOND = MULTIPROCESSORS * SCHEDULERS * WARP_SIZE * CYCLES_A_SECOND
+
+
+# For the chapter to list. Were it to import them itself, they could never change.
+INDEXING, TOP_RUNG = (flat.divmod_32, flat.place_of, flat.offset), fixed_shape.kernel_for
 
 
 def roof(instructions_per_byte: float) -> float:

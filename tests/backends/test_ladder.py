@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pooledu
 from pooledu import gpu
-from pooledu.backends.ladder import flat
+from pooledu.backends.ladder import block_reduction, flat
 from pooledu.backends.ladder.plans import LaunchPlan, Window
 from pooledu.ops import plan
 from tests import rungs
@@ -37,6 +37,13 @@ def test_the_racy_scatter_races_where_windows_overlap(window, kinds):
     found = []
     rungs.RACY(lambda plan: found.extend(plan.trace().hazards), window)
     assert {hazard.kind for hazard in found} == kinds
+
+
+@pytest.mark.parametrize("channels, times", [(1, 1), (16, 1), (21, 2)])
+def test_a_block_reduction_coalesces(channels, times):
+    """With an odd number of channels, a group of them straddles two sectors."""
+    x, out = np.zeros((4, 8, 8, channels), np.float32), np.zeros((4, channels), np.float32)
+    assert block_reduction.plan(x, out).trace().traffic["x"].sectors * 32 == times * x.nbytes
 
 
 @pytest.fixture

@@ -69,6 +69,9 @@ def test_what_chapter_22_says_of_the_rungs():
     ridge = ch22_models.INSTRUCTIONS_A_SECOND / ch22_models.BYTES_A_SECOND
     assert ch22_models.intensity_of("strips") < ridge
     assert round(ch22_models.intensity_of("coalesced") / ridge) == 4
+    assert 0.28 < 1 - counts["fixed shape"]["executed"] / strip["executed"] < 1 / 3
+    calls = json.loads(compiled.FILE.read_text(encoding="utf-8"))["per byte"]
+    assert all(max(calls[call].values()) < 0.7 * ridge for call in calls if "gradient" not in call)
 
 
 def test_tensorflows_kernel_gets_three_of_chapter_24s_windows_wrong():

@@ -29,25 +29,29 @@ def threads_for(cells: int, channels: int) -> Shape:
     Neighbouring threads take a group's channels, which are neighbours in memory. The last two
     numbers are powers of two, so all the threads of a group are in one block.
     """
-    group = math.gcd(channels, SECTOR)
-    sharers = 2 ** (ceil_div(cells, CELLS_EACH) - 1).bit_length()
-    return channels // group, min(sharers, THREADS_PER_BLOCK // group), group
+    group = min(power_of_two(channels), SECTOR)
+    sharers = min(power_of_two(ceil_div(cells, CELLS_EACH)), THREADS_PER_BLOCK // group)
+    return ceil_div(channels, group), sharers, group
+
+
+def power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()
 
 
 @flat.for_each_shape
-def kernel_for(threads: Shape, summing: bool) -> Any:
-    groups, sharers, group = threads
-    channels, halvings = groups * group, sharers.bit_length() - 1
+def kernel_for(threads: Shape, channels: int, summing: bool) -> Any:
+    _, sharers, group = threads
+    halvings = sharers.bit_length() - 1
     combine, neutral = (added, 0) if summing else (larger, -math.inf)
 
     @cuda.jit
     def kernel(x: Array, divisor: Array | None, out: Array) -> None:
         totals = cuda.shared.array(THREADS_PER_BLOCK, out.dtype)
         n, which_group, sharer, in_group = place_of(cuda.grid(1), threads)
-        c, t = which_group * group + in_group, np.int64(np.uint32(cuda.threadIdx.x))
+        c, t = which_group * group + in_group, cuda.threadIdx.x
 
-        total = out.dtype.type(neutral)
-        if n < len(out):  # a spare thread reads nothing, but must come to the barriers
+        total, spare = out.dtype.type(neutral), n >= len(out) or c >= channels
+        if not spare:  # a spare thread reads nothing, but must come to the barriers
             i = sharer * channels + c
             while i < x.shape[1]:  # a range() would first divide, to count its steps
                 total = combine(total, x[n, np.uint64(i)])
@@ -57,7 +61,7 @@ def kernel_for(threads: Shape, summing: bool) -> Any:
             cuda.syncthreads()
             if sharer < sharers >> step:
                 total = totals[t] = combine(total, totals[t + (sharers >> step) * group])
-        if n < len(out) and sharer == 0:
+        if sharer == 0 and not spare:
             if divisor is not None:
                 total /= divisor[0, 0, 0]
             out[n, c] = total
@@ -69,8 +73,6 @@ def plan(x: Array, out: Array, divisor: Array | None = None) -> LaunchPlan:
     """With a `divisor`, whose shape is (1, 1, 1), it averages."""
     images, *plane, channels = x.shape
     threads = threads_for(math.prod(plane), channels)
-    kernel, args = (
-        kernel_for(threads, divisor is not None),
-        (flat.images(x), divisor, flat.images(out)),
-    )
+    kernel = kernel_for(threads, channels, divisor is not None)
+    args = flat.images(x), divisor, flat.images(out)
     return flat.covering(kernel, images * math.prod(threads), *args)

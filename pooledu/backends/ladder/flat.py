@@ -25,13 +25,14 @@ for_each_shape = functools.lru_cache(maxsize=256)
 
 @cuda.jit(device=True)
 def divmod_32(a: int, b: int) -> tuple[Any, Any]:
-    """If `b` is a constant, the compiler makes this a few multiplications and shifts."""
+    """In 32 bits, with no sign. Then to divide by a constant is to multiply, and shift."""
     quotient = np.int64(np.uint32(a) // np.uint32(b))
     return quotient, np.int64(np.uint32(a - quotient * b))
 
 
 @cuda.jit(device=True)
 def place_of(thread: int, image: Shape) -> tuple[int, int, int, int]:
+    """Count through images of this shape, with the channel changing fastest."""
     height, width, channels = image
     pixel, c = divmod_32(thread, channels)
     row, w = divmod_32(pixel, width)
@@ -41,7 +42,7 @@ def place_of(thread: int, image: Shape) -> tuple[int, int, int, int]:
 
 @cuda.jit(device=True)
 def offset(image: Shape, h: int, w: int, c: int) -> Any:
-    """It is unsigned, or Numba would add code to wrap a negative index round."""
+    """Where a cell is in its image. Unsigned, so that Numba need not check for a negative index."""
     _, width, channels = image
     return np.uint64((h * width + w) * channels + c)
 
@@ -67,6 +68,7 @@ def reader(image: Shape, tops: range, lefts: range, in_padding: float) -> Any:
 
 
 def starts(count: int, step: int, padding: int) -> range:
+    """Where so many windows, or strips, begin along one axis."""
     return range(-padding, count * step - padding, step)
 
 
