@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from pooledu.arrays import Array
-from pooledu.backends.simd.choosing import Simd, if_suited
+from pooledu.backends.simd.choosing import if_suited
+from pooledu.backends.simd.fast_path import FastPath
 from pooledu.cpu import buffers
 from pooledu.cpu.compiling import compiled, compiled_for, helper
 from pooledu.cpu.threads import Work, alone, jobs, run
@@ -192,7 +193,7 @@ class Prepared:
     """The backend of one plan. Its arrays are always alike, so it keeps what it prepares."""
 
     def __init__(self) -> None:
-        self._simd: Simd | None = None
+        self._simd: FastPath | None = None
         self._strided: dict[Any, Any] = {}  # the kernels above, compiled for this plan's arrays
 
     empty = staticmethod(buffers.empty)  # for the results
@@ -247,7 +248,7 @@ class Prepared:
             kernel = self._strided[kernel]
         run(kernel, count, inputs[-1].size, args)
 
-    def _fast_path(self, x: Array, windows: Windows, omit_nan: bool, out: Array) -> Simd | None:
+    def _fast_path(self, x: Array, windows: Windows, omit_nan: bool, out: Array) -> FastPath | None:
         if self._simd is None and not omit_nan and x.dtype.kind == "f":
             self._simd = if_suited(x, windows, out)
         return self._simd if x.flags.aligned else None

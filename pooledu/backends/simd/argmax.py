@@ -1,4 +1,4 @@
-"""Argmax: the two passes of `separable`, with each lane's index carried beside its value.
+"""Argmax: fold a strip across and then down, with each lane's index carried beside its value.
 
 Across and then down is row-major order, so the first of a tie wins by itself. A lane starts at
 -inf with the index of its first real cell, so that padding cannot win even a window of -inf.
@@ -64,10 +64,8 @@ def pool(
     height, width, channels = tiling.height, tiling.width, tiling.channels
     run, step = (width.outputs, width.stride) if channels == 1 else (channels, 1)
     vectors = scratch(tiling.depth, lowest), scratch(tiling.depth, ZERO)
-    images = len(x) // (height.size * tiling.pitch)
     for job in jobs(work):
-        stack, outputs, top, rows = tile_of(job, tiling, images)
-        n = stack.start  # the only one: this tiling does not stack
+        n, outputs, top, rows = tile_of(job, tiling)
         image = at(x, n * height.size * tiling.pitch)
         strip = at(vectors[0], -top * LANES), at(vectors[1], -top * LANES)
         for ow in range(tiling.out_pitch // run):

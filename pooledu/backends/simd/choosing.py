@@ -5,16 +5,12 @@ import math
 from pooledu.arrays import Array
 from pooledu.backends.simd.fast_path import LAST, FastPath
 from pooledu.backends.simd.volumes import TwoPasses
-from pooledu.cpu.vectors import LANES
-from pooledu.windows import Axis, Windows
+from pooledu.windows import Windows
 
-Simd = FastPath | TwoPasses
-
-MANY_CHANNELS = 4 * LANES
 LARGEST = 2**30  # positions and indices are worked out in int32
 
 
-def if_suited(x: Array, windows: Windows, result: Array) -> Simd | None:
+def if_suited(x: Array, windows: Windows, result: Array) -> FastPath | None:
     """None if the general kernels have to do it. `result` is an array that will be filled."""
     if x.size == 0 or not windows.even:
         return None
@@ -37,6 +33,4 @@ def if_suited(x: Array, windows: Windows, result: Array) -> Simd | None:
 
     if in_3d:
         return TwoPasses(windows, images, channels, result.dtype)
-    if len(windows.axes) == 1 and channels >= MANY_CHANNELS:  # a column has long strips
-        windows = Windows((*windows.axes, Axis(size=1)), windows.rule)
     return FastPath(windows, images, channels, result.dtype)

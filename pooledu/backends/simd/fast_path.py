@@ -8,7 +8,8 @@ import numpy as np
 
 from pooledu import memory
 from pooledu.arrays import Array
-from pooledu.backends.simd import argmax, gradients, separable, whole_planes
+from pooledu.backends.simd import argmax, gradients, lines, separable, whole_planes
+from pooledu.backends.simd.folding import Summing
 from pooledu.backends.simd.tiles import PackedAxis, Tiling
 from pooledu.cpu import buffers
 from pooledu.cpu.compiling import compiled_for
@@ -20,7 +21,7 @@ Forward = tuple[Any, int, tuple[Any, ...]]  # a kernel, how many jobs it has, an
 
 # From (N, C, ...) to channels last. An array that is flat already stays so.
 LAST = {1: (0,), 3: (0, 2, 1), 4: (0, 2, 3, 1), 5: (0, 2, 3, 4, 1)}
-UNROLLED = (2, 3, 5)  # square windows that get a kernel of their own
+MANY_CHANNELS, FEW_IMAGES = 4 * LANES, 8
 INT32 = np.dtype(np.int32)
 
 
@@ -34,8 +35,9 @@ class FastPath:
     def __init__(self, windows: Windows, images: int, channels: int, dtype: np.dtype[Any]) -> None:
         self.windows, self.images, self.channels, self.dtype = windows, images, channels, dtype
         self.height, self.width = windows.in_3d.axes[1:]
-        self.sides = PackedAxis.of(self.height), PackedAxis.of(self.width)
-        tiling = Tiling.of(*self.sides, channels, stacked=False)
+        if len(windows.axes) == 1 and channels >= MANY_CHANNELS:  # a column has long strips
+            self.height, self.width = self.width, self.height
+        tiling = Tiling.of(PackedAxis.of(self.height), PackedAxis.of(self.width), channels)
         self.tiling, self.tiles = tiling.packed(), tiling.tiles
         self.cells, self.whole = math.prod(windows.input_shape), windows.whole
         # A view, unless the array is not laid out as the result is.
@@ -56,11 +58,8 @@ class FastPath:
     def max_pool_backward(self, grad: Array, x: Array, dx: Array) -> None:
         indices = buffers.empty((grad.size,), INT32)
         self._argmax(self.flat(x), None, indices)
-        self.scatter(grad, indices, dx)
-
-    def scatter(self, grad: Array, indices: Array, dx: Array) -> None:
-        args = self.flat(grad), indices, self.tiling, self.zero, self.flat(dx)
-        run(gradients.scatter, self.images, dx.size, args)
+        count, settings = self._scattering
+        run(gradients.scatter, count, dx.size, (self.flat(grad), indices, *settings, self.flat(dx)))
 
     def avg_pool_backward(self, grad: Array, dx: Array) -> None:
         grad, dx = self.flat(grad), self.flat(dx)
@@ -82,26 +81,34 @@ class FastPath:
 
     @functools.cached_property
     def _for_max(self) -> Forward:
-        lowest, one, unused = self.dtype.type(-np.inf), self.dtype.type(1), np.empty(0, self.dtype)
-        return self._forward((lowest, None), one, (unused, unused))
+        lowest = self.dtype.type(-np.inf)
+        return self._whole(lowest, None) if self.whole else self._sliding(lowest, None)
 
     @functools.cached_property
     def _for_average(self) -> Forward:
-        return self._forward((self.zero, True), self._divisor, self._divisors)
+        return self._whole(self.zero, True) if self.whole else self._sliding(self.zero, True)
 
-    def _forward(self, folding: tuple[Any, Any], divisor: Any, divisors: Any) -> Forward:
-        """`folding` is the value that padding stands for, and whether taps are summed."""
-        images, channels = self.images, self.channels
-        if not self.whole:
-            taps = self._taps(self.height, LANES), self._taps(self.width, channels)
-            tiling = Tiling.of(*self.sides, channels, stacked=True)
-            count = ceil_div(images, tiling.stack) * tiling.tiles
-            return self._ready(separable.pool, count, tiling.packed(), taps, *folding, *divisors)
+    def _sliding(self, neutral: Any, summing: Summing) -> Forward:
+        """`neutral` is the value that padding stands for."""
+        windows, (depth, height, width) = self.windows, self.windows.in_3d.axes
+        cut = lines.Lines.of(windows, self.images, self.channels)
+        count = ceil_div(self.images * cut.image_rows, cut.rows) * cut.pieces
+        packed = tuple(PackedAxis.of(width)), tuple(cut), (depth.kernel, height.kernel, width.kernel), lines.spacing(windows, self.channels)
+        tables = lines.row_table(windows, cut), lines.unrolled(windows)
+        divisors = np.empty(0, self.dtype), np.empty(0, self.dtype)
+        if summing:  # a job may run on into the next image, and a vector past the end of a row
+            of_rows, of_columns = self._divisors(depth, height, width)
+            divisors = np.resize(of_rows, len(of_rows) + cut.rows), np.resize(of_columns, len(of_columns) + LANES)
+        return self._ready(separable.pool, count, packed, *tables, neutral, summing, *divisors)
+
+    def _whole(self, neutral: Any, summing: Summing) -> Forward:
+        images, channels, folding = self.images, self.channels, (neutral, summing)
+        divisor = self._divisor if summing else self.dtype.type(1)
         if channels == 1:
             count = ceil_div(images, LANES)
             return self._ready(whole_planes.channels_first, count, self.cells, *folding, divisor)
         # With few images, the threads share out the channels.
-        block = 2048 if images >= 8 else ceil_div(channels, 2 * LANES) * LANES
+        block = 2048 if images >= FEW_IMAGES else ceil_div(channels, 2 * LANES) * LANES
         count = images * ceil_div(channels, block)
         settings = self.cells, channels, block, *folding, divisor
         return self._ready(whole_planes.channels_last, count, *settings)
@@ -111,30 +118,36 @@ class FastPath:
         return compiled_for(kernel, alone(count), x, *settings, out), count, settings
 
     @functools.cached_property
+    def _scattering(self) -> tuple[int, tuple[Any, ...]]:
+        axes = self.windows.axes if len(self.windows.axes) == 3 else (self.height, self.width)
+        pitch = self.channels * math.prod(axis.size for axis in axes[1:])
+        out_pitch = self.channels * math.prod(axis.count for axis in axes[1:])
+        # With few images, the threads share out each one. Windows on a border are visited twice.
+        bands = max(min(FEW_IMAGES // self.images, axes[0].size // (2 * axes[0].span)), 1)
+        sizes = self.channels, pitch, out_pitch, bands
+        return self.images * bands, (tuple(PackedAxis.of(axes[0])), sizes, self.zero)
+
+    @functools.cached_property
     def _spreading(self) -> tuple[Any, ...]:
-        backwards, over_rows = self._taps(self.width, -self.channels), self.height.output_table()
-        return self.tiling, backwards, self.zero, over_rows.ravel(), *self._divisors
+        height, width = self.height, self.width
+        backwards: Any = np.arange(width.kernel) * width.dilation * -self.channels
+        if (1, height.kernel, width.kernel) in lines.USUAL:
+            backwards = tuple(backwards.tolist())
+        over_rows, divisors = height.output_table().ravel(), self._divisors(height, width)
+        return self.tiling, backwards, self.zero, over_rows, *divisors
 
     @functools.cached_property
     def _first_cells(self) -> tuple[Array, Array]:
         return self.height.cell_table().ravel(), self.width.cell_table()[:, 0].astype(np.int32)
 
-    @functools.cached_property
-    def _divisors(self) -> tuple[Array, Array]:
+    def _divisors(self, *axes: Axis) -> tuple[Array, Array]:
         """A window's divisor is that of its row times that of its column."""
         rule, dtype = self.windows.rule, self.zero.dtype
-        if isinstance(rule, int):
-            rows, columns = np.full(self.height.count, rule), np.ones(self.width.count)
-        else:
-            rows, columns = (a.divisor(np.arange(a.count), rule) for a in (self.height, self.width))
-        return rows.astype(dtype), columns.astype(dtype).repeat(self.channels)
+        rows = Windows(axes[:-1], rule).divisors(dtype).ravel()
+        columns = Windows(axes[-1:], 1 if isinstance(rule, int) else rule).divisors(dtype)
+        return rows, columns.repeat(self.channels)
 
     @functools.cached_property
     def _divisor(self) -> Any:
         """That of the first window, which for whole planes is the only one."""
         return self.zero.dtype.type(self.windows.divisor((0,) * len(self.windows.axes)))
-
-    def _taps(self, axis: Axis, cells_apart: int) -> Any:
-        taps = np.arange(axis.kernel) * axis.dilation * cells_apart
-        usual = self.height.kernel == self.width.kernel and axis.kernel in UNROLLED
-        return tuple(taps.tolist()) if usual else taps

@@ -11,7 +11,7 @@ import numpy as np
 from pooledu.backends.simd.tiles import Tiling
 from pooledu.cpu.access import Cells, at, counting, gather, load, prefetch
 from pooledu.cpu.compiling import helper
-from pooledu.cpu.vectors import LANES, evens, first_thirds, last_thirds, odds, where
+from pooledu.cpu.vectors import LANES, evens, first_thirds, last_thirds, where
 
 Lanes = Any  # a `Vector`
 Summing = bool | None
@@ -42,20 +42,6 @@ def load_every(row: Cells, start: int, step: int, size: int, neutral: Any) -> La
     if step == 3:
         return last_thirds(first_thirds(a, b), c)
     return evens(evens(a, b), evens(c, load(row, start + 3 * LANES, size, neutral)))
-
-
-@helper
-def fold(
-    row: Cells, start: int, step: int, size: int, taps: Taps, neutral: Any, summing: Summing
-) -> Lanes:
-    if step == 2 and len(taps) > 1 and taps[1] == 1:  # two taps from the same two loads
-        a, b = load(row, start, size, neutral), load(row, start + LANES, size, neutral)
-        total, done = combined(evens(a, b), odds(a, b), summing), 2
-    else:
-        total, done = load_every(row, start, step, size, neutral), 1
-    for tap in range(done, len(taps)):
-        total = combined(total, load_every(row, start + taps[tap], step, size, neutral), summing)
-    return total
 
 
 @helper

@@ -3,37 +3,54 @@
 from typing import Any
 
 from pooledu.arrays import Array
-from pooledu.backends.simd.folding import Taps, fold, scratch
-from pooledu.backends.simd.tiles import unpacked
-from pooledu.cpu.access import at, load, prefetch, store
-from pooledu.cpu.compiling import compiled
+from pooledu.backends.simd.folding import Taps, scratch
+from pooledu.backends.simd.tiles import PackedAxis, unpacked
+from pooledu.cpu.access import Cells, at, load, prefetch, store
+from pooledu.cpu.compiling import compiled, helper
 from pooledu.cpu.threads import Work, jobs
 from pooledu.cpu.vectors import LANES, repeat
 
 
 @compiled
-def scatter(work: Work, grad: Array, indices: Array, packed: Any, zero: Any, dx: Array) -> None:
-    """Windows overlap, so a thread owns a whole image. It clears each row just before its use."""
-    tiling = unpacked(packed)
-    height, channels = tiling.height, tiling.channels
-    for n in jobs(work):
-        image, cleared = at(dx, n * height.size * tiling.pitch), 0
+def scatter(
+    work: Work, grad: Array, indices: Array, axis: Any, sizes: Any, zero: Any, dx: Array
+) -> None:
+    """Windows overlap, so a job owns a band of dx's rows, and adds only what falls inside it.
+
+    In 3-D, a "row" is a whole plane. Each is cleared just before its first use.
+    """
+    height, (channels, pitch, out_pitch, bands) = PackedAxis(*axis), sizes
+    for job in jobs(work):
+        n, band = divmod(job, bands)
+        top, bottom = height.size * band // bands, height.size * (band + 1) // bands
+        image, first, stop = at(dx, n * height.size * pitch), top * pitch, bottom * pitch
+        cleared = first
         for oh in range(height.outputs):
-            reach = height.origin + oh * height.stride + height.span
-            needed = height.size if oh == height.outputs - 1 else min(reach, height.size)
-            for cell in range(cleared, needed * tiling.pitch, LANES):
-                prefetch(at(image, cell + 1024))
-                store(image, cell, needed * tiling.pitch, repeat(zero))
-            cleared = needed * tiling.pitch
-            row = (n * height.outputs + oh) * tiling.out_pitch
+            start = height.origin + oh * height.stride
+            if start + height.span <= top or start >= bottom:
+                continue
+            cleared = clear(image, cleared, min((start + height.span) * pitch, stop), zero)
+            row = (n * height.outputs + oh) * out_pitch
             terms, winners = at(grad, row), at(indices, row)
             if channels == 1:
-                for o in range(tiling.out_pitch):
-                    image[winners[o]] += terms[o]
+                for o in range(out_pitch):
+                    if first <= winners[o] < stop:
+                        image[winners[o]] += terms[o]
                 continue
-            for o in range(0, tiling.out_pitch, channels):
+            for o in range(0, out_pitch, channels):
                 for c in range(channels):
-                    image[winners[o + c] * channels + c] += terms[o + c]
+                    cell = winners[o + c] * channels + c
+                    if first <= cell < stop:
+                        image[cell] += terms[o + c]
+        clear(image, cleared, stop, zero)
+
+
+@helper
+def clear(image: Cells, first: int, stop: int, zero: Any) -> int:
+    for cell in range(first, stop, LANES):
+        prefetch(at(image, cell + 1024))
+        store(image, cell, stop, repeat(zero))
+    return stop
 
 
 @compiled
@@ -72,4 +89,7 @@ def spread(
         for i in range(0, tiling.pitch, LANES):
             start = i - width.origin * channels
             prefetch(at(row, i + 1024))
-            store(row, i, tiling.pitch, fold(spaced, start, 1, size, taps, zero, True))
+            total = load(spaced, start, size, zero)
+            for tap in range(1, len(taps)):
+                total = total + load(spaced, start + taps[tap], size, zero)
+            store(row, i, tiling.pitch, total)

@@ -1,7 +1,7 @@
-"""Cut a layer into tiles of a few rows. A kernel goes through a tile in strips one vector wide.
+"""Cut a layer into tiles of a few rows. Argmax goes through a tile in strips one vector wide.
 
-The kernels see x as (N, H, W, C), flattened. Channels first is the same with C = 1, and with
-every plane as an image of its own. So neither layout is ever transposed.
+It and the gradients see x as (N, H, W, C), flattened. Channels first is the same with C = 1,
+and with every plane as an image of its own. So neither layout is ever transposed.
 """
 
 from typing import Any, NamedTuple
@@ -44,27 +44,25 @@ class Tiling(NamedTuple):
     rows: int  # of output, in each tile
     depth: int  # the rows under those, padding included
     tiles: int  # in each image
-    stack: int  # images in a job: small ones share the cost of setting a strip up
     ahead: int  # how many cells further on the input will be read next
     further: int  # with a stride, a strip uses up two cache lines in each row
     out_ahead: int
 
     @classmethod
-    def of(cls, height: PackedAxis, width: PackedAxis, channels: int, stacked: bool) -> "Tiling":
+    def of(cls, height: PackedAxis, width: PackedAxis, channels: int) -> "Tiling":
         pitch, out_pitch = width.size * channels, width.outputs * channels
         # A tile's last windows reach into the next tile. Keep those rows a small part of it.
         shared = ceil_div(height.span - height.stride, height.stride)
         wanted = max(TILE // (pitch * height.stride), LEAST_ROWS, 3 * shared)
         rows = ceil_div(height.outputs, ceil_div(height.outputs, wanted))
         depth, tiles = (rows - 1) * height.stride + height.span, ceil_div(height.outputs, rows)
-        stack = max(TILE // (height.size * pitch), 1) if stacked and tiles == 1 else 1
         if pitch > NARROW:
             ahead, out_ahead = ALONG + max(width.span - width.stride, 0) * channels, ALONG
         else:
-            ahead = max(stack * min(rows * height.stride, height.size) * pitch, LEAST_AHEAD)
-            out_ahead = max(stack * rows * out_pitch, LEAST_AHEAD)
+            ahead = max(min(rows * height.stride, height.size) * pitch, LEAST_AHEAD)
+            out_ahead = max(rows * out_pitch, LEAST_AHEAD)
         further = ahead + max(channels, LANES) * (width.stride > 1)
-        sizes = channels, pitch, out_pitch, rows, depth, tiles, stack
+        sizes = channels, pitch, out_pitch, rows, depth, tiles
         return cls(height, width, *sizes, ahead, further, out_ahead)
 
     def packed(self) -> tuple[Any, ...]:
@@ -78,12 +76,11 @@ def unpacked(packed: tuple[Any, ...]) -> Tiling:
 
 
 @helper
-def tile_of(job: int, tiling: Tiling, images: int) -> tuple[range, range, int, range]:
-    """Its images, its rows of output, the row where they start to look, and their real rows."""
+def tile_of(job: int, tiling: Tiling) -> tuple[int, range, int, range]:
+    """Its image, its rows of output, the row where they start to look, and their real rows."""
     height = tiling.height
     n, tile = divmod(job, tiling.tiles)
-    stack = range(n * tiling.stack, min((n + 1) * tiling.stack, images))
     first, last = tile * tiling.rows, min((tile + 1) * tiling.rows, height.outputs) - 1
     top = height.origin + first * height.stride
     bottom = height.origin + last * height.stride + height.span
-    return stack, range(first, last + 1), top, range(max(top, 0), min(bottom, height.size))
+    return n, range(first, last + 1), top, range(max(top, 0), min(bottom, height.size))
