@@ -29,6 +29,11 @@ def _flat_channels_last(array: Array) -> Array:
     return array.transpose(LAST[array.ndim]).ravel()
 
 
+def effort(x: Array, out: Array) -> int:
+    """How many cells a call counts as, in sharing it out. An output costs more than an input."""
+    return x.size // 3 + out.size
+
+
 class FastPath:
     """These windows, on this many images, each with this many channels side by side."""
 
@@ -46,11 +51,11 @@ class FastPath:
 
     def max_pool(self, x: Array, out: Array) -> None:
         kernel, count, settings = self._for_max
-        run(kernel, count, x.size, (self.flat(x), *settings, self.flat(out)))
+        run(kernel, count, effort(x, out), (self.flat(x), *settings, self.flat(out)))
 
     def avg_pool(self, x: Array, out: Array) -> None:
         kernel, count, settings = self._for_average
-        run(kernel, count, x.size, (self.flat(x), *settings, self.flat(out)))
+        run(kernel, count, effort(x, out), (self.flat(x), *settings, self.flat(out)))
 
     def max_pool_with_argmax(self, x: Array, out: Array, indices: Array) -> None:
         self._argmax(self.flat(x), self.flat(out), self.flat(indices))

@@ -27,12 +27,8 @@ def fold_down(
     """The loops stop early at an edge, so that their full lengths can be constants."""
     (depth, plane_apart), (height, row_apart) = taps
     total = load(cell, 0, lanes, neutral)
-    for d in range(depth):
-        if d == planes:
-            break
-        for h in range(height):
-            if h == rows:
-                break
+    for d in range(planes):
+        for h in range(rows):
             below = at(cell, d * plane_apart + h * row_apart)
             if depth * height <= 4:  # a larger window finds most rows in the cache
                 prefetch(at(below, AHEAD))
@@ -136,7 +132,11 @@ def pool(
         i = start - left
         while i < rows * length:
             row = at(image, entry[0])
-            down(row, stop - start, entry[1], entry[2], taps[:2], neutral, summing, at(buffer, i))
+            folding = taps[:2], neutral, summing, at(buffer, i)
+            if entry[1] == sides[0] and entry[2] == sides[1]:  # given as constants, they are faster
+                down(row, stop - start, sides[0], sides[1], *folding)
+            else:
+                down(row, stop - start, entry[1], entry[2], *folding)
             entry, i = at(entry, 3), i + length
 
         size, results = columns * channels, at(out, first * out_pitch + column * channels)
