@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.extending import overload
 
 OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -67,3 +68,24 @@ def compiled_for(kernel: Any, *args: Any, any_strides: bool = False) -> Callable
     if any_strides:
         types = [t.copy(layout="A") if isinstance(t, numba.types.Array) else t for t in types]
     return kernel.compile(tuple(types))
+
+
+def baked(number: int) -> tuple[int, ...]:
+    """A number that a kernel is compiled for. It is a tuple's length, which is part of its type."""
+    return (0,) * number
+
+
+def value_of(number: int | tuple[int, ...]) -> int:
+    """A plain number, or a `baked` one, whose loops the compiler can then unroll."""
+    return len(number) if isinstance(number, tuple) else number
+
+
+@overload(value_of, jit_options={"forceinline": True})
+def _value_of(number: Any) -> Any:
+    def length(number: Any) -> Any:
+        return len(number)
+
+    def itself(number: Any) -> Any:
+        return number
+
+    return length if isinstance(number, numba.types.BaseTuple) else itself

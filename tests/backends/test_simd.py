@@ -1,5 +1,6 @@
 """The Numba backend's fast paths against the definition, at sizes that reach every branch."""
 
+import itertools
 import platform
 import tracemalloc
 import weakref
@@ -13,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pooledu
 from pooledu.backends import numba as general
-from pooledu.backends.simd import tiles
+from pooledu.backends.simd import lines, tiles
 from pooledu.cpu import buffers
 from pooledu.ops import plan
 
@@ -45,7 +46,8 @@ def compare(x, divisor, reference, **window):
 
 @pytest.fixture
 def only_simd(monkeypatch):
-    """With tiny tiles and a thread for every job, small inputs reach all of the code."""
+    """With tiny jobs and a thread for each, small inputs reach all of the code."""
+    monkeypatch.setattr(lines, "CELLS_IN_A_JOB", 80)
     monkeypatch.setattr(
         general.Prepared, "launch", lambda *args: pytest.fail("It took a general kernel.")
     )
@@ -141,6 +143,11 @@ def test_whole_planes_against_loops(only_simd, layout, sizes):
         ((2, 900, 40), "NWC", 3, 2, 1),
         ((2, 900, 70), "NWC", 3, 2, 1),  # enough channels to be pooled as a column
         ((3, 9, 70), "NWC", 9, 9, 0),
+        ((1, 1, 20_001), "NCW", 7, 5, 3),  # pieces of one row, with padding at both its ends
+        ((1, 2001, 5), "NWC", 4, 4, 2),
+        ((5, 40, 3, 5, 4), "NCDHW", 2, 2, 1),  # a job runs on through planes and images
+        ((1, 90, 31, 6), "NHWC", 3, 2, 1),  # one image, whose gradient is shared out in bands
+        ((1, 1, 30, 9, 9), "NCDHW", 3, 1, 1),
     ],
 )
 def test_large_inputs(shape, layout, kernel_size, stride, padding):
@@ -182,8 +189,11 @@ print(LANES)
 
 
 @pytest.mark.parametrize("nan_policy", ["propagate", "omit", "raise"])
-@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
-@pytest.mark.parametrize("window", [(3, 2, 1), (35, 1, "same")])
+@pytest.mark.parametrize(
+    "layout, window",
+    [*itertools.product(["NCHW", "NHWC"], [(3, 2, 1), (35, 1, "same")]), ("DHWC", (3, 1, 1))],
+    ids=str,
+)
 def test_forward_needs_little_memory_beyond_its_output(window, layout, nan_policy):
     x = RANDOM.standard_normal((4, 64, 64, 64), np.float32)
     for pool in (pooledu.max_pool, pooledu.avg_pool):

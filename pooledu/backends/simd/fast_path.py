@@ -1,4 +1,4 @@
-"""Launch the SIMD kernels, on rows or planes."""
+"""Launch the SIMD kernels, on rows or planes. Going forward, they take volumes too."""
 
 import functools
 import math
@@ -21,7 +21,8 @@ Forward = tuple[Any, int, tuple[Any, ...]]  # a kernel, how many jobs it has, an
 
 # From (N, C, ...) to channels last. An array that is flat already stays so.
 LAST = {1: (0,), 3: (0, 2, 1), 4: (0, 2, 3, 1), 5: (0, 2, 3, 4, 1)}
-MANY_CHANNELS, FEW_IMAGES = 4 * LANES, 8
+MANY_CHANNELS = 4 * LANES
+FEW_IMAGES = 8  # too few for every thread to have its own
 INT32 = np.dtype(np.int32)
 
 
@@ -29,7 +30,7 @@ def _flat_channels_last(array: Array) -> Array:
     return array.transpose(LAST[array.ndim]).ravel()
 
 
-def effort(x: Array, out: Array) -> int:
+def _effort(x: Array, out: Array) -> int:
     """How many cells a call counts as, in sharing it out. An output costs more than an input."""
     return x.size // 3 + out.size
 
@@ -39,7 +40,7 @@ class FastPath:
 
     def __init__(self, windows: Windows, images: int, channels: int, dtype: np.dtype[Any]) -> None:
         self.windows, self.images, self.channels, self.dtype = windows, images, channels, dtype
-        self.height, self.width = windows.in_3d.axes[1:]
+        self.height, self.width = windows.in_3d.axes[1:]  # as argmax and the gradients see them
         if len(windows.axes) == 1 and channels >= MANY_CHANNELS:  # a column has long strips
             self.height, self.width = self.width, self.height
         tiling = Tiling.of(PackedAxis.of(self.height), PackedAxis.of(self.width), channels)
@@ -51,18 +52,18 @@ class FastPath:
 
     def max_pool(self, x: Array, out: Array) -> None:
         kernel, count, settings = self._for_max
-        run(kernel, count, effort(x, out), (self.flat(x), *settings, self.flat(out)))
+        run(kernel, count, _effort(x, out), (self.flat(x), *settings, self.flat(out)))
 
     def avg_pool(self, x: Array, out: Array) -> None:
         kernel, count, settings = self._for_average
-        run(kernel, count, effort(x, out), (self.flat(x), *settings, self.flat(out)))
+        run(kernel, count, _effort(x, out), (self.flat(x), *settings, self.flat(out)))
 
     def max_pool_with_argmax(self, x: Array, out: Array, indices: Array) -> None:
-        self._argmax(self.flat(x), self.flat(out), self.flat(indices))
+        self.argmax(self.flat(x), self.flat(out), self.flat(indices))
 
     def max_pool_backward(self, grad: Array, x: Array, dx: Array) -> None:
         indices = buffers.empty((grad.size,), INT32)
-        self._argmax(self.flat(x), None, indices)
+        self.argmax(self.flat(x), None, indices)
         count, settings = self._scattering
         run(gradients.scatter, count, dx.size, (self.flat(grad), indices, *settings, self.flat(dx)))
 
@@ -73,7 +74,7 @@ class FastPath:
             return run(whole_planes.spread, self.images, dx.size, args)
         run(gradients.spread, self.images * self.height.size, dx.size, (grad, *self._spreading, dx))
 
-    def _argmax(self, x: Array, out: Array | None, indices: Array) -> None:
+    def argmax(self, x: Array, out: Array | None, indices: Array) -> None:
         lowest = x.dtype.type(-np.inf)
         if self.whole and self.channels == 1:
             return run(
@@ -95,16 +96,18 @@ class FastPath:
 
     def _sliding(self, neutral: Any, summing: Summing) -> Forward:
         """`neutral` is the value that padding stands for."""
-        windows, (depth, height, width) = self.windows, self.windows.in_3d.axes
+        windows = self.windows
         cut = lines.Lines.of(windows, self.images, self.channels)
         count = ceil_div(self.images * cut.image_rows, cut.rows) * cut.pieces
-        packed = tuple(PackedAxis.of(width)), tuple(cut), (depth.kernel, height.kernel, width.kernel), lines.spacing(windows, self.channels)
-        tables = lines.row_table(windows, cut), lines.unrolled(windows)
+        layer = lines.packed(windows, cut), lines.row_table(windows, cut)
         divisors = np.empty(0, self.dtype), np.empty(0, self.dtype)
         if summing:  # a job may run on into the next image, and a vector past the end of a row
-            of_rows, of_columns = self._divisors(depth, height, width)
-            divisors = np.resize(of_rows, len(of_rows) + cut.rows), np.resize(of_columns, len(of_columns) + LANES)
-        return self._ready(separable.pool, count, packed, *tables, neutral, summing, *divisors)
+            of_rows, of_columns = self._divisors(*windows.in_3d.axes)
+            divisors = (
+                np.resize(of_rows, len(of_rows) + cut.rows),
+                np.resize(of_columns, len(of_columns) + LANES),
+            )
+        return self._ready(separable.pool, count, *layer, neutral, summing, *divisors)
 
     def _whole(self, neutral: Any, summing: Summing) -> Forward:
         images, channels, folding = self.images, self.channels, (neutral, summing)

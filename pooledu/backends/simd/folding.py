@@ -1,4 +1,4 @@
-"""Fold the taps of `LANES` windows at once.
+"""The steps of folding the taps of `LANES` windows at once.
 
 `summing` is True for a sum and None for a maximum. Those are two types, so Numba compiles a kernel
 for each, with the other's code cut out.
@@ -15,9 +15,6 @@ from pooledu.cpu.vectors import LANES, evens, first_thirds, last_thirds, where
 
 Lanes = Any  # a `Vector`
 Summing = bool | None
-# How far each tap is from the first. The length of a tuple is part of its type, so for a tuple
-# the loop over them is unrolled. An array serves for every size.
-Taps = Any
 
 
 @helper

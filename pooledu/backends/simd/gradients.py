@@ -3,7 +3,7 @@
 from typing import Any
 
 from pooledu.arrays import Array
-from pooledu.backends.simd.folding import Taps, scratch
+from pooledu.backends.simd.folding import scratch
 from pooledu.backends.simd.tiles import PackedAxis, unpacked
 from pooledu.cpu.access import Cells, at, load, prefetch, store
 from pooledu.cpu.compiling import compiled, helper
@@ -49,16 +49,19 @@ def scatter(
 def clear(image: Cells, first: int, stop: int, zero: Any) -> int:
     for cell in range(first, stop, LANES):
         prefetch(at(image, cell + 1024))
-        store(image, cell, stop, repeat(zero))
+        store(at(image, cell), 0, min(stop - cell, LANES), repeat(zero))
     return stop
 
 
 @compiled
 def spread(
-    work: Work, grad: Array, packed: Any, taps: Taps, zero: Any, output_table: Array,
+    work: Work, grad: Array, packed: Any, taps: Any, zero: Any, output_table: Array,
     row_divisors: Array, column_divisors: Array, dx: Array,
 ) -> None:  # fmt: skip
-    """For each row of dx: put each window's share where the window starts, then sum backwards."""
+    """For each row of dx: put each window's share where the window starts, then sum backwards.
+
+    `taps` has the distances to go back: in a tuple for a usual window, which unrolls their loop.
+    """
     tiling = unpacked(packed)
     height, width, channels = tiling.height, tiling.width, tiling.channels
     size = ((width.outputs - 1) * width.stride + 1) * channels

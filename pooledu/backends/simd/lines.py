@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pooledu.arrays import Array
+from pooledu.backends.simd.tiles import PackedAxis
+from pooledu.cpu.compiling import baked
 from pooledu.cpu.vectors import LANES
 from pooledu.windows import Windows, ceil_div
 
 CELLS_IN_A_JOB = 3072  # in its lines: well within the fastest cache
+# The windows that get a kernel of their own, as (depth, height, width).
 USUAL = {(1, 1, 2), (1, 1, 4), (1, 2, 2), (1, 3, 3), (1, 5, 5), (2, 2, 2), (3, 3, 3)}
 
 
@@ -52,20 +55,18 @@ def row_table(windows: Windows, lines: Lines) -> Array:
     od, oh = np.divmod(in_image, height.count)
     first_row = (n * depth.size + depth.bounds(od)[0]) * height.size + height.bounds(oh)[0]
     start = first_row * width.size * lines.channels
-    return np.stack([start, depth.divisor(od, "input"), height.divisor(oh, "input")], axis=1).ravel()
+    real = depth.divisor(od, "input"), height.divisor(oh, "input")
+    return np.stack([start, *real], axis=1).ravel()
 
 
-def spacing(windows: Windows, channels: int) -> tuple[int, int, int]:
-    """How many cells lie from one tap to the next: along depth, height and width."""
-    depth, height, width = windows.in_3d.axes
-    row = width.size * channels
-    return depth.dilation * height.size * row, height.dilation * row, width.dilation * channels
+def packed(windows: Windows, lines: Lines) -> tuple[Any, ...]:
+    """The width, the lines, and along each axis how many taps there are and how many cells apart.
 
-
-def unrolled(windows: Windows) -> tuple[Any, ...] | None:
-    """For a usual window, a tuple as long as each of its sides.
-
-    A tuple's length is part of its type, so Numba compiles a kernel in which it is a constant.
+    Numba takes a plain tuple some microseconds faster than a named one.
     """
-    sides = tuple(axis.kernel for axis in windows.in_3d.axes)
-    return tuple((0,) * side for side in sides) if sides in USUAL else None
+    depth, height, width = windows.in_3d.axes
+    pixel, row = lines.channels, width.size * lines.channels
+    apart = depth.dilation * height.size * row, height.dilation * row, width.dilation * pixel
+    sides = depth.kernel, height.kernel, width.kernel
+    taps = zip(map(baked, sides) if sides in USUAL else sides, apart, strict=True)
+    return tuple(PackedAxis.of(width)), tuple(lines), tuple(taps)

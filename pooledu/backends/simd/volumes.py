@@ -31,6 +31,8 @@ def join(
 
 
 class TwoPasses(FastPath):
+    """The fast path for volumes."""
+
     def __init__(self, windows: Windows, images: int, channels: int, dtype: np.dtype[Any]) -> None:
         super().__init__(windows, images, channels, dtype)
         depth, height, width = windows.axes
@@ -42,10 +44,10 @@ class TwoPasses(FastPath):
         self._depths = FastPath(Windows((depth, Axis(size=1)), rule), images, pooled_plane, dtype)
         self._between_shape = images, depth.size, pooled_plane
 
-    def _argmax(self, x: Array, out: Array | None, indices: Array) -> None:
+    def argmax(self, x: Array, out: Array | None, indices: Array) -> None:
         between, in_plane = self._between(x.dtype), self._between(INT32)
-        self._planes._argmax(x, between, in_plane)
-        self._depths._argmax(between, out, indices)
+        self._planes.argmax(x, between, in_plane)
+        self._depths.argmax(between, out, indices)
         _, depth, pooled_plane = self._between_shape
         sizes = depth, self.windows.output_shape[0], pooled_plane, self._planes.cells
         run(join, indices.size // pooled_plane, x.size, (in_plane, *sizes, indices))
