@@ -6,6 +6,7 @@ from numba import cuda
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pooledu
+from pooledu.gpu.device import to_host
 from tests import rungs
 
 X = rungs.awkward((8, 32, 111, 113))
@@ -17,6 +18,32 @@ def test_many_blocks_at_once(window, layout):
     for pool in (pooledu.max_pool, pooledu.avg_pool):
         got = pool(cuda.to_device(X), *window, layout=layout).copy_to_host()
         assert_allclose(got, pool(X, *window, layout=layout), 1e-5, 1e-5)
+
+
+@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
+def test_argmax_gradients_and_global_pooling(layout):
+    grad = pooledu.avg_pool(np.nan_to_num(X, posinf=0, neginf=0), 3, 2, 1, layout=layout)
+    for pool, arrays, window in [
+        (pooledu.max_pool_with_argmax, [X], (3, 2, 1)),
+        (pooledu.max_pool_backward, [grad, X], (3, 2, 1)),
+        (pooledu.avg_pool_backward, [grad, X], (3, 2, 1)),
+        (pooledu.global_max_pool, [X], ()),
+        (pooledu.global_avg_pool, [X], ()),
+    ]:
+        expected = pool(*arrays, *window, layout=layout)
+        for stream in (cuda.stream(), cuda.stream()):  # the second finds its tables in the plan
+            got = pool(*(cuda.to_device(a, stream) for a in arrays), *window, layout=layout)
+            stream.synchronize()
+            got = [to_host(a) for a in got] if isinstance(got, tuple) else to_host(got)
+            assert_allclose(got, expected, 1e-5, 1e-5, err_msg=pool.__name__)
+
+
+@pytest.mark.parametrize("part", [np.s_[1:], np.s_[:, 1:], np.s_[:, :, 1:, 1::2], np.s_[:0]])
+def test_slices_that_are_unaligned_or_have_gaps(part):
+    x = rungs.awkward((3, 3, 7, 9))
+    assert_array_equal(
+        to_host(pooledu.max_pool(cuda.to_device(x)[part], 2)), pooledu.max_pool(x[part], 2)
+    )
 
 
 @pytest.mark.parametrize("backward", [pooledu.max_pool_backward, pooledu.avg_pool_backward])
