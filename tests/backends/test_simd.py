@@ -147,6 +147,7 @@ def test_whole_planes_against_loops(only_simd, layout, sizes):
         ((1, 2001, 5), "NWC", 4, 4, 2),
         ((5, 40, 3, 5, 4), "NCDHW", 2, 2, 1),  # a job runs on through planes and images
         ((1, 90, 31, 6), "NHWC", 3, 2, 1),  # one image, whose gradient is shared out in bands
+        ((1, 7, 9, 10, 35), "NDHWC", 4, 2, 2),  # many long rows, which are read in turn
         ((1, 1, 30, 9, 9), "NCDHW", 3, 1, 1),
     ],
 )

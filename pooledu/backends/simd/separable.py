@@ -18,6 +18,8 @@ from pooledu.cpu.threads import Work, jobs
 from pooledu.cpu.vectors import LANES, evens, odds, repeat
 
 AHEAD = 512  # cells
+LONG_ROW = 256  # cells
+MOST_SIDE_BY_SIDE = 9  # long rows
 
 Taps = tuple[Any, int]  # along one axis: how many there are, perhaps baked, and how far apart
 Divisors = tuple[Cells, Cells]  # a window's is that of its row times that of its column
@@ -58,6 +60,22 @@ def down(
 
 
 @helper
+def down_in_turn(
+    row: Cells, size: int, real: tuple[int, int], depth: Taps, height: Taps, neutral: Any,
+    summing: Summing, line: Cells,
+) -> None:  # fmt: skip
+    """As `down`, one row after another. Read side by side, many long rows crowd the cache."""
+    for d in range(real[0]):
+        for h in range(real[1]):
+            below = at(row, d * depth[1] + h * height[1])
+            for i in range(0, size, LANES):
+                total = load(below, i, size, neutral)
+                if d or h:
+                    total = combined(load(at(line, i), 0, LANES, neutral), total, summing)
+                store(at(line, i), 0, LANES, total)
+
+
+@helper
 def fill_lines(
     image: Cells, entry: Cells, rows: int, size: int, depth: Taps, height: Taps, neutral: Any,
     summing: Summing, line: Cells, length: int,
@@ -69,7 +87,9 @@ def fill_lines(
     i = 0
     while i < rows * length:
         row, how = at(image, entry[0]), (depth, height, neutral, summing, at(line, i))
-        if entry[1] == whole[0] and entry[2] == whole[1]:
+        if whole[0] * whole[1] > MOST_SIDE_BY_SIDE and size >= LONG_ROW:
+            down_in_turn(row, size, (entry[1], entry[2]), *how)
+        elif entry[1] == whole[0] and entry[2] == whole[1]:
             down(row, size, whole, *how)
         else:
             down(row, size, (entry[1], entry[2]), *how)
