@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pooledu
 from pooledu import gpu
 from pooledu.backends.ladder import block_reduction, flat
-from pooledu.backends.ladder.plans import LaunchPlan, Window
+from pooledu.backends.ladder.plans import Window
+from pooledu.gpu.launching import launch_our_own
 from pooledu.ops import plan
 from tests import rungs
 
@@ -21,7 +22,8 @@ each_window = pytest.mark.parametrize("window", rungs.WINDOWS, ids=str)
 @each_rung
 @each_window
 def test_a_rung_is_right(name, window):
-    rungs.SOUND[name](LaunchPlan.launch, window)
+    """Launched as the backend does. The compiler sees these same launches in tests/compiled."""
+    rungs.SOUND[name](lambda plan: launch_our_own(*plan[:3])(*plan.args), window)
 
 
 @each_rung
