@@ -23,7 +23,7 @@ def empty(shape: Shape, dtype: DTypeLike, *, like: Any) -> Array:
     return np.empty(shape, dtype)
 
 
-def for_good(table: Array, *, like: Any) -> Array:
+def as_constant(table: Array, *, like: Any) -> Array:
     """A host array that never changes, put in the same place as `like`. Any stream may read it."""
     if on_device(like):
         from pooledu.gpu import device

@@ -226,9 +226,8 @@ class Prepared:
 
     def avg_pool(self, x: Array, windows: Windows, omit_nan: bool, out: Array) -> None:
         if out.dtype != windows.sum_type(out.dtype):  # the kernels add in the type of their output
-            self.avg_pool(
-                x, windows, omit_nan, wide := scratch(out, windows.sum_type(out.dtype), x)
-            )
+            wide = scratch(out, windows.sum_type(out.dtype), x)
+            self.avg_pool(x, windows, omit_nan, wide)
             return memory.convert(wide, out)
         [divisors] = self._kept(x, divisor_table, windows, out.dtype)
         if not omit_nan and (rung := self._rung(choosing.for_pooling, windows, x, divisors, out)):
@@ -288,7 +287,8 @@ class Prepared:
         """The tables that `make` gives, where `x` is. They are uploaded once for each GPU."""
         key = make, more, device.number_of(x)
         if key not in self._tables:
-            self._tables[key] = [memory.for_good(table, like=x) for table in make(windows, *more)]
+            tables = make(windows, *more)
+            self._tables[key] = [memory.as_constant(table, like=x) for table in tables]
         return self._tables[key]
 
 

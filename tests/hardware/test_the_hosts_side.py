@@ -36,6 +36,14 @@ def test_a_result_never_names_stream_0():
     assert result.__cuda_array_interface__["stream"] != 0
 
 
+@pytest.mark.parametrize("make", ["managed_array", "mapped_array"])
+def test_memory_that_the_host_can_reach_too(make):
+    x = getattr(cuda, make)((1, 1, 4, 4), np.float32)
+    np.asarray(x)[...] = X.reshape(4, 4)
+    got = pooledu.avg_pool(x, 2).copy_to_host()
+    assert_array_equal(got, pooledu.avg_pool(X.reshape(x.shape), 2))
+
+
 def test_a_copy_back_on_a_stream_has_arrived():
     gpu.launch(add)[1, 16, cuda.stream()](X, out := np.zeros_like(X))
     assert_array_equal(out, X)
