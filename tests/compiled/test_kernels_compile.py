@@ -68,13 +68,9 @@ def test_every_rung(compiled):
     assert distinct_sources(compiled) == kernels_written_in(PACKAGE / "backends" / "ladder")
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
-    "dtype, window",
-    [
-        *(("float32", w) for w in [(2, 2), (5, 4, 2), (7, 2, 3), (13, 1, 6), (32, 1), (32, 32)]),
-        *(("float64", w) for w in [(3, 2, 1), (5, 1, 2), (32, 1)]),
-    ],
-    ids=str,
+    "window", [(2, 2), (3, 2, 1), (5, 4, 2), (5, 1, 2), (7, 2, 3), (13, 1, 6), (32, 1), (32, 32)]
 )
 def test_the_rungs_that_the_backend_chooses(compiled, monkeypatch, dtype, window):
     monkeypatch.setattr(emulator.Grid, "run", lambda *args: None)  # only compile
