@@ -18,7 +18,7 @@ from numpy.typing import DTypeLike
 from pooledu import memory
 from pooledu.arrays import Array
 from pooledu.backends.ladder import choosing
-from pooledu.backends.ladder.plans import Rung
+from pooledu.backends.ladder.plans import KeptLaunch
 from pooledu.gpu import device
 from pooledu.gpu.per_cell import cell_of, one_thread_each
 from pooledu.memory import volumes
@@ -205,7 +205,7 @@ class Prepared:
 
     def __init__(self) -> None:
         self._tables: dict[object, list[Array]] = {}
-        self._rungs: dict[object, Rung | None] = {}
+        self._rungs: dict[object, KeptLaunch | None] = {}
 
     empty = staticmethod(memory.empty)  # for the results
 
@@ -279,7 +279,7 @@ class Prepared:
         key = choose, *[a if a is None else (a.strides, a.dtype) for a in arrays]
         if key not in self._rungs:
             plan = choose(windows, *arrays)
-            self._rungs[key] = plan and Rung.of(plan, arrays)
+            self._rungs[key] = plan and KeptLaunch.of(plan, arrays)
         rung = self._rungs[key]
         return rung and rung.on(arrays)
 

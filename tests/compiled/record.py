@@ -54,7 +54,7 @@ def plans(window):
 def counts(plan):
     result = toolkit.compile_for(plan.kernel, toolkit.types_of(plan.args), ARCHITECTURE)
     program = toolkit.program_for(plan.kernel, plan.args, ARCHITECTURE)
-    executed = machine.run(program, (*plan.grid, 1, 1)[:3], (*plan.block, 1, 1)[:3], plan.args)
+    executed = machine.run(program, plan.grid, (*plan.block, 1)[:3], plan.args)
     return {
         "registers": result.registers,
         "written": len(program.instructions),

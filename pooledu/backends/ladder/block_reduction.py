@@ -15,7 +15,7 @@ from pooledu.arrays import Array, Shape
 from pooledu.backends.ladder import flat
 from pooledu.backends.ladder.flat import place_of
 from pooledu.backends.ladder.one_window import added, larger
-from pooledu.backends.ladder.plans import LaunchPlan
+from pooledu.backends.ladder.plans import LaunchPlan, covering
 from pooledu.gpu.per_cell import THREADS_PER_BLOCK
 from pooledu.windows import ceil_div
 
@@ -75,4 +75,4 @@ def plan(x: Array, out: Array, divisor: Array | None = None) -> LaunchPlan:
     threads = threads_for(math.prod(plane), channels)
     kernel = kernel_for(threads, channels, divisor is not None)
     args = flat.images(x), divisor, flat.images(out)
-    return flat.covering(kernel, images * math.prod(threads), *args)
+    return covering(kernel, (images * math.prod(threads), 1, 1), *args)

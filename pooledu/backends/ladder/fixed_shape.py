@@ -12,7 +12,7 @@ from pooledu.arrays import Array, Shape
 from pooledu.backends.ladder import flat
 from pooledu.backends.ladder.flat import offset, place_of, starts
 from pooledu.backends.ladder.one_window import added, larger
-from pooledu.backends.ladder.plans import LaunchPlan, Window
+from pooledu.backends.ladder.plans import LaunchPlan, Window, covering
 from pooledu.backends.ladder.strips import STRIP
 from pooledu.windows import ceil_div
 
@@ -58,4 +58,4 @@ def plan(x: Array, window: Window, out: Array, divisors: Array | None = None) ->
     kernel = kernel_for(window, x.shape[1:], out.shape[1:], divisors is not None)
     images, rows, columns, channels = out.shape
     threads = images * ceil_div(rows, STRIP) * columns * channels
-    return flat.covering(kernel, threads, flat.images(x), divisors, flat.images(out))
+    return covering(kernel, (threads, 1, 1), flat.images(x), divisors, flat.images(out))

@@ -8,7 +8,7 @@ from numba import cuda
 from pooledu.arrays import Array, Shape
 from pooledu.backends.ladder import flat
 from pooledu.backends.ladder.flat import offset, place_of, starts
-from pooledu.backends.ladder.plans import LaunchPlan, Window
+from pooledu.backends.ladder.plans import LaunchPlan, Window, covering
 from pooledu.backends.ladder.strips import STRIP
 from pooledu.windows import ceil_div
 
@@ -43,7 +43,7 @@ def plan_argmax(x: Array, window: Window, out: Array | None, indices: Array) -> 
     """The arrays are dense (N, H, W, C). Going backward, nobody needs `out`."""
     kernel = argmax_for(window, x.shape[1:], indices.shape[1:])
     values = None if out is None else flat.images(out)
-    return flat.covering(kernel, indices.size, flat.images(x), values, flat.images(indices))
+    return covering(kernel, (indices.size, 1, 1), flat.images(x), values, flat.images(indices))
 
 
 @flat.for_each_shape
@@ -92,4 +92,4 @@ def plan_gather(grad: Array, table: Array, window: Window, dx: Array) -> LaunchP
     images, height, width, channels = dx.shape
     threads = images * ceil_div(height, STRIP) * width * channels
     table = table if averaging else flat.images(table)
-    return flat.covering(kernel, threads, flat.images(grad), table, flat.images(dx))
+    return covering(kernel, (threads, 1, 1), flat.images(grad), table, flat.images(dx))

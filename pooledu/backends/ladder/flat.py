@@ -13,9 +13,6 @@ from numba import cuda
 
 from pooledu import memory
 from pooledu.arrays import Array, Shape
-from pooledu.backends.ladder.plans import LaunchPlan
-from pooledu.gpu.per_cell import THREADS_PER_BLOCK
-from pooledu.windows import ceil_div
 
 MOST_CELLS = 2**31  # in an array, so that the number of every thread fits in 32 bits
 
@@ -73,9 +70,5 @@ def starts(count: int, step: int, padding: int) -> range:
 
 
 def images(array: Array) -> Array:
+    """A view with one row for each image."""
     return memory.reshaped(array, (array.shape[0], math.prod(array.shape[1:])))
-
-
-def covering(kernel: Any, threads: int, *args: Any) -> LaunchPlan:
-    block = min(threads, THREADS_PER_BLOCK)
-    return LaunchPlan(kernel, (ceil_div(threads, block),), (block,), args)

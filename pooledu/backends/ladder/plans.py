@@ -33,7 +33,7 @@ class LaunchPlan(NamedTuple):
         return gpu.trace(self.kernel)[self.grid, self.block](*self.args)
 
 
-class Rung(NamedTuple):
+class KeptLaunch(NamedTuple):
     """A `LaunchPlan` without its arrays, to be used again for others like them."""
 
     kernel: Any
@@ -42,7 +42,7 @@ class Rung(NamedTuple):
     shapes: list[Shape | None]  # in which the kernel takes each array, or None for as it is
 
     @classmethod
-    def of(cls, plan: LaunchPlan, arrays: Sequence[Any]) -> "Rung":
+    def of(cls, plan: LaunchPlan, arrays: Sequence[Any]) -> "KeptLaunch":
         pairs = zip(plan.args, arrays, strict=True)
         return cls(*plan[:3], [None if arg is array else arg.shape for arg, array in pairs])
 

@@ -12,7 +12,7 @@ from pooledu.backends.simd import argmax, gradients, lines, separable, whole_pla
 from pooledu.backends.simd.folding import Summing
 from pooledu.backends.simd.tiles import PackedAxis, Tiling
 from pooledu.cpu import buffers
-from pooledu.cpu.compiling import compiled_for
+from pooledu.cpu.compiling import baked, compiled_for
 from pooledu.cpu.threads import alone, run
 from pooledu.cpu.vectors import LANES
 from pooledu.windows import Axis, Windows, ceil_div
@@ -138,11 +138,10 @@ class FastPath:
     @functools.cached_property
     def _spreading(self) -> tuple[Any, ...]:
         height, width = self.height, self.width
-        backwards: Any = np.arange(width.kernel) * width.dilation * -self.channels
-        if (1, height.kernel, width.kernel) in lines.USUAL:
-            backwards = tuple(backwards.tolist())
+        usual = (1, height.kernel, width.kernel) in lines.USUAL
+        taps = baked(width.kernel) if usual else width.kernel, width.dilation * self.channels
         over_rows, divisors = height.output_table().ravel(), self._divisors(height, width)
-        return self.tiling, backwards, self.zero, over_rows, *divisors
+        return self.tiling, taps, self.zero, over_rows, *divisors
 
     @functools.cached_property
     def _first_cells(self) -> tuple[Array, Array]:

@@ -15,6 +15,7 @@ from pooledu.cpu.vectors import LANES, evens, first_thirds, last_thirds, where
 
 Lanes = Any  # a `Vector`
 Summing = bool | None
+Taps = tuple[Any, int]  # along one axis: how many there are, perhaps baked, and how far apart
 
 
 @helper

@@ -3,10 +3,10 @@
 from typing import Any
 
 from pooledu.arrays import Array
-from pooledu.backends.simd.folding import scratch
+from pooledu.backends.simd.folding import Taps, scratch
 from pooledu.backends.simd.tiles import PackedAxis, unpacked
 from pooledu.cpu.access import Cells, at, load, prefetch, store
-from pooledu.cpu.compiling import compiled, helper
+from pooledu.cpu.compiling import compiled, helper, value_of
 from pooledu.cpu.threads import Work, jobs
 from pooledu.cpu.vectors import LANES, repeat
 
@@ -55,13 +55,10 @@ def clear(image: Cells, first: int, stop: int, zero: Any) -> int:
 
 @compiled
 def spread(
-    work: Work, grad: Array, packed: Any, taps: Any, zero: Any, output_table: Array,
+    work: Work, grad: Array, packed: Any, taps: Taps, zero: Any, output_table: Array,
     row_divisors: Array, column_divisors: Array, dx: Array,
 ) -> None:  # fmt: skip
-    """For each row of dx: put each window's share where the window starts, then sum backwards.
-
-    `taps` has the distances to go back: in a tuple for a usual window, which unrolls their loop.
-    """
+    """For each row of dx: put each window's share where the window starts, then sum backwards."""
     tiling = unpacked(packed)
     height, width, channels = tiling.height, tiling.width, tiling.channels
     size = ((width.outputs - 1) * width.stride + 1) * channels
@@ -93,6 +90,6 @@ def spread(
             start = i - width.origin * channels
             prefetch(at(row, i + 1024))
             total = load(spaced, start, size, zero)
-            for tap in range(1, len(taps)):
-                total = total + load(spaced, start + taps[tap], size, zero)
+            for tap in range(1, value_of(taps[0])):
+                total = total + load(spaced, start - tap * taps[1], size, zero)
             store(row, i, tiling.pitch, total)

@@ -9,7 +9,7 @@ Several calls here differ only in a constant. Each is a copy of the helper, comp
 from typing import Any
 
 from pooledu.arrays import Array
-from pooledu.backends.simd.folding import Lanes, Summing, combined, load_every, scratch
+from pooledu.backends.simd.folding import Lanes, Summing, Taps, combined, load_every, scratch
 from pooledu.backends.simd.lines import Lines
 from pooledu.backends.simd.tiles import PackedAxis
 from pooledu.cpu.access import Cells, at, load, prefetch, store
@@ -21,7 +21,6 @@ AHEAD = 512  # cells
 LONG_ROW = 256  # cells
 MOST_SIDE_BY_SIDE = 9  # long rows
 
-Taps = tuple[Any, int]  # along one axis: how many there are, perhaps baked, and how far apart
 Divisors = tuple[Cells, Cells]  # a window's is that of its row times that of its column
 
 
