@@ -1,4 +1,4 @@
-"""`launch(kernel)[grid, block](*args)`: choose where the kernel runs, and say so."""
+"""`launch(kernel)[grid, block](*args)`: choose the executor that runs the kernel, and say so."""
 
 import enum
 import functools
@@ -55,6 +55,12 @@ WORK_OF_AN_ELEMENT = 16
 _budgets: WeakKeyDictionary[Any, dict[Any, int]] = WeakKeyDictionary()  # what is left, by types
 
 
+class Executor(Protocol[Returned]):
+    """What runs a launch: `device.run`, `native.run`, `emulator.run`, or a choice among them."""
+
+    def __call__(self, kernel: Any, config: Configuration, args: Arguments) -> Returned: ...
+
+
 class Hook(Protocol):
     """It runs the launches that concern it, in place of any other executor."""
 
@@ -75,11 +81,9 @@ def current_hook(args: Arguments = ()) -> Hook | None:
 class Launcher(Generic[Returned]):
     """A kernel that waits for its `[grid, block]`, and then for its arguments."""
 
-    def __init__(
-        self, name: str, kernel: Any, run: Callable[[Any, Configuration, Arguments], Returned]
-    ) -> None:
+    def __init__(self, name: str, kernel: Any, executor: Executor[Returned]) -> None:
         check_kernel(kernel)
-        self._name, self._kernel, self._run = name, kernel, run
+        self._name, self._kernel, self._run = name, kernel, executor
 
     @readers_frames_only
     def __getitem__(self, given: object) -> Callable[..., Returned]:
@@ -120,6 +124,7 @@ def run_on_cpu(kernel: Any, config: Configuration, args: Arguments, strict: bool
 def _run_unjudged(
     kernel: Any, config: Configuration, args: Arguments, strict: bool = False
 ) -> Launch:
+    """The one place that decides between the emulator and native code."""
     if hook := current_hook(args):
         hook.run(kernel, config, args)
     elif strict:
