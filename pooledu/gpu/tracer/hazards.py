@@ -99,13 +99,13 @@ def _overlap(a: Memory, b: Memory) -> bool:
 
 def _histories(log: Log, memories: list[Memory]) -> Iterator[list[LoggedAccess]]:
     """For each address, the accesses to it in order. Addresses see through aliases."""
-    space, unit = memories[0].space, min(memory.itemsize for memory in memories)
+    space, unit = memories[0].space, min(memory.dtype.itemsize for memory in memories)
     parts = []
     for memory in memories:
         rows = log.accesses_to(memory)
         thread = rows.block * log.block_size + rows.thread
         owner = rows.block if space == "shared" else 0 * thread
-        for offset in range(0, memory.itemsize, unit):
+        for offset in range(0, memory.dtype.itemsize, unit):
             address = memory.addresses(rows.element) + offset
             access = [rows.number, thread, rows.segment, rows.site, rows.element]
             parts.append([owner, address, *access])

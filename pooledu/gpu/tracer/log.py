@@ -85,10 +85,6 @@ class Memory:
     dtype: np.dtype[Any]
     bounds: tuple[int, ...]  # the lowest address in it, and one past the highest
 
-    @property
-    def itemsize(self) -> int:
-        return self.dtype.itemsize
-
     def addresses(self, elements: Integers) -> Integers:
         """Where the elements with these flat indices are."""
         indices = np.unravel_index(elements, self.shape) if self.shape else ()
@@ -143,7 +139,6 @@ class Columns(NamedTuple):
     block: Integers
     thread: Integers
     phase: Integers
-    epoch: Integers
 
     def where(self, rows: Array) -> "Columns":
         return Columns(*(column[rows] for column in self))
@@ -165,7 +160,7 @@ class Log:
     @functools.cached_property
     def table(self) -> Columns:
         segment, site, element = np.frombuffer(self.accesses, np.int64).reshape(-1, 3).T
-        who_and_when = np.array([t[:4] for t in self.segments], np.int64)[segment].T
+        who_and_when = np.array([t[:3] for t in self.segments], np.int64)[segment].T
         return Columns(np.arange(len(segment)), segment, site, element, *who_and_when)
 
     def accesses_to(self, memory: Memory) -> Columns:

@@ -8,7 +8,6 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -62,25 +61,20 @@ def still(
     return [sheet.picture(scene.grids, pick.marks), caption._replace(text="")]
 
 
-@dataclass(frozen=True)
 class Board:
     """The part of an array that is drawn: all of it, or if it is large, what a block touches."""
 
-    memory: Memory
-    width: int
-    rows: Sequence[int]
-    columns: Sequence[int]
-
-    @classmethod
-    def of(cls, memory: Memory, touched: Columns) -> "Board":
-        size = math.prod(memory.shape)
-        width = memory.shape[-1] if len(memory.shape) > 1 else min(size, LINE)
-        rows, columns = np.divmod(touched.element, width)
-        height = -(-size // width)
-        return cls(memory, width, _kept(height, rows, MAX_ROWS), _kept(width, columns, MAX_COLUMNS))
+    def __init__(self, memory: Memory, touched: Columns) -> None:
+        self.memory, self.size = memory, math.prod(memory.shape)
+        self.width = memory.shape[-1] if len(memory.shape) > 1 else min(self.size, LINE)
+        height = -(-self.size // self.width)
+        rows, columns = np.divmod(touched.element, self.width)
+        self.rows = _kept(height, rows, MAX_ROWS)
+        self.columns = _kept(self.width, columns, MAX_COLUMNS)
 
     def grid(self, hazards: set[tuple[int, ...]]) -> Grid:
-        memory, size = self.memory, math.prod(self.memory.shape)
+        memory, size = self.memory, self.size
+        banks_repeat = memory.space == "shared" and size * memory.dtype.itemsize > BANKS * WORD
 
         def drawn(element: int) -> Cell:
             if element >= size:
@@ -88,7 +82,7 @@ class Board:
             if memory.index(element) in hazards:
                 return Cell(str(element), "fault", "!")
             offset = memory.addresses(np.array([element]))[0] - memory.bounds[0]
-            if memory.space == "shared" and size * memory.itemsize > BANKS * WORD:  # banks repeat
+            if banks_repeat:
                 return Cell(str(element), "plain", f"bank {offset // WORD % BANKS}")
             odd = memory.space == "global" and offset // SECTOR % 2
             return Cell(str(element), "shaded" if odd else "plain")
@@ -121,7 +115,7 @@ class BlockPhase:
             rows = log.accesses_to(memory)
             rows = rows.where(rows.block == block)
             if len(rows.element) and memory.space != "local":
-                self.boards[memory] = Board.of(memory, rows)
+                self.boards[memory] = Board(memory, rows)
         self.culprits = {hazard: self._culprits(hazard) for hazard in hazards}
         self.present = [hazard for hazard in hazards if self.culprits[hazard]]
 

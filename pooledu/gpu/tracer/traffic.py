@@ -53,7 +53,7 @@ def count(log: Log, memory: Memory) -> Traffic:
     if memory.space == "global":
         sectors = int(_numbered(request, offsets // SECTOR).max()) + 1
         return Traffic("global", reads, writes, len(lanes), sectors, active_lanes=lanes)
-    conflicts = _bank_conflicts(request, offsets, memory.itemsize)
+    conflicts = _bank_conflicts(request, offsets, memory.dtype.itemsize)
     return Traffic("shared", reads, writes, len(lanes), 0, conflicts, lanes)
 
 
