@@ -18,7 +18,7 @@ from pooledu.checking.capture import quietly
 from pooledu.checking.cases import fitted, search
 from pooledu.checking.contract import OPERATORS, CheckCase, Contract, settings_for
 from pooledu.checking.diagnosis import clues, diagnose
-from pooledu.checking.oracle import Subject
+from pooledu.checking.oracle import run
 from pooledu.checking.reference import LAYOUTS, reference_search
 from pooledu.checking.report import CheckReport
 from pooledu.checking.shrinker import shrink, size
@@ -136,8 +136,8 @@ def check(
         contract = Contract.of(
             passed, op, divisor, nan_policy, ties, layouts, dtypes, per_axis, views, only_if, **held
         )
-        subject = fitted(Subject(called, contract), any_layout=layouts is None)
-        return examine(subject, search(subject.contract))
+        called, contract = fitted(called, contract, any_layout=layouts is None)
+        return examine(called, search(contract))
 
 
 def _refuse_if_given(**options: bool) -> None:
@@ -152,18 +152,18 @@ def _against(reference: Any, fn: Any, contract: Contract, ndim: int) -> CheckRep
     contract = replace(contract, reference=reference, layouts=(LAYOUTS[ndim - 1],))
     with quietly():
         cases, left_out = reference_search(contract)
-        return examine(Subject(Adapted(fn, ["x"], {}), contract), cases, left_out=left_out)
+        return examine(Adapted(fn, ["x"], {}), cases, left_out=left_out)
 
 
 def examine(
-    subject: Subject, cases: Sequence[CheckCase], with_options: bool = True, left_out: int = 0
+    fn: Adapted, cases: Sequence[CheckCase], with_options: bool = True, left_out: int = 0
 ) -> CheckReport:
     """`with_options` if the diagnosis may offer those of `check`."""
     cases = [case if n % FOLLOWED else replace(case, followed=True) for n, case in enumerate(cases)]
-    trials = list(map(subject.run, cases))
+    trials = [run(fn, case) for case in cases]
     worst = min(trials, key=lambda trial: (-trial.severity, size(trial.case)))
     if not worst.fault:
-        return CheckReport(subject, trials, left_out=left_out)
-    smallest = shrink(subject, worst, cases)
+        return CheckReport(fn, trials, left_out=left_out)
+    smallest = shrink(fn, worst, cases)
     diagnosis = diagnose([smallest, *trials], with_options)
-    return CheckReport(subject, trials, smallest, diagnosis, clues(trials), left_out)
+    return CheckReport(fn, trials, smallest, diagnosis, clues(trials), left_out)

@@ -16,8 +16,9 @@ import numpy as np
 from numpy.random import RandomState  # its stream, unlike a Generator's, is the same for ever
 
 from pooledu._support.arrays import Array, Shape, float_type
+from pooledu.checking.adapter import Adapted
 from pooledu.checking.contract import CheckCase, Contract, WindowSettings, fitting, placed
-from pooledu.checking.oracle import Subject
+from pooledu.checking.oracle import run
 from pooledu.ops import arguments
 from pooledu.ops.layout import Layout
 
@@ -274,34 +275,34 @@ class AdaptiveSearch(Search):
 
 
 LAYOUTS = ("HW", "NCHW", "NHWC", "CHW", "HWC", "NCW", "NCDHW", "W")
+Way = tuple[Adapted, Contract]  # of calling a function
 
 
-def fitted(subject: Subject, any_layout: bool) -> Subject:
+def fitted(given: Adapted, asked: Contract, any_layout: bool) -> Way:
     """The first way of calling it that suits it, or failing that the first that comes nearest."""
     nearest = misshapen = None
-    for other in _ways_to_call(subject, any_layout):
-        contract = other.contract
+    for fn, contract in _ways_to_call(given, asked, any_layout):
         try:
             cases = _search(contract, contract.layouts[0], contract.dtypes[0])
-            fault = other.run(cases.easy()).fault
+            fault = run(fn, cases.easy()).fault
         except ValueError:  # a held setting has another number of axes, or is unsound
             continue
-        if fault == "shape" and contract.layouts == subject.contract.layouts:
-            misshapen = misshapen or other  # which at least runs, and shows its own bug
-        if fault == "exception" or (fault in ("type", "shape") and other is not subject):
+        if fault == "shape" and contract.layouts == asked.layouts:
+            misshapen = misshapen or (fn, contract)  # which at least runs, and shows its own bug
+        if fault == "exception" or (fault in ("type", "shape") and fn is not given):
             continue
         # It may look at its padding or its dilation only where there is some.
-        if not isinstance(other.run(cases.easy(padding=1, dilation=2)).result, TypeError):
-            return other
-        nearest = nearest or other
-    return nearest or misshapen or subject
+        if not isinstance(run(fn, cases.easy(padding=1, dilation=2)).result, TypeError):
+            return fn, contract
+        nearest = nearest or (fn, contract)
+    return nearest or misshapen or (given, asked)
 
 
-def _ways_to_call(subject: Subject, any_layout: bool) -> Iterator[Subject]:
+def _ways_to_call(fn: Adapted, contract: Contract, any_layout: bool) -> Iterator[Way]:
     """As it was asked for. Then in other layouts, with more settings as tuples, and on tensors."""
-    fn, contract, held = subject.fn, subject.contract, dict(subject.contract.held)
     if not fn.tensors:
-        yield subject
+        yield fn, contract
+    held = dict(contract.held)
     sizes = [name for name in contract.passed if name not in ("ceil_mode", "layout")]
     single = [n for n in sizes if n not in contract.per_axis and isinstance(held.get(n, 1), int)]
     tuples = [each for n in range(len(single) + 1) for each in itertools.combinations(single, n)]
@@ -309,4 +310,4 @@ def _ways_to_call(subject: Subject, any_layout: bool) -> Iterator[Subject]:
     kinds = [True] if fn.tensors else [False, True][: 1 + ("torch" in sys.modules)]
     for tensors, more, layout in itertools.product(kinds, tuples, layouts):
         other = replace(contract, layouts=layout, per_axis=contract.per_axis + more)
-        yield Subject(replace(fn, tensors=tensors), other)
+        yield replace(fn, tensors=tensors), other

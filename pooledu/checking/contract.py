@@ -53,8 +53,7 @@ class Contract:
         ties: str = "first", layouts: Any = None, dtypes: Any = "float32", per_axis: bool = False,
         views: bool = False, only_if: Any = None, **held: Any,
     ) -> "Contract":  # fmt: skip
-        """Check the arguments of `check`. `passed` are the names that the function takes."""
-        op = arguments.choice("op", op, list(OPERATORS))
+        """Check the options of `check`. `passed` are the names that the function takes."""
         if divisor != "input" and not op.startswith("avg"):
             raise ValueError(f"divisor={divisor!r} is for averages, but op={op!r}. Try op='avg'.")
         if ties != "first" and not op.endswith("max_backward"):

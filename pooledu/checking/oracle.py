@@ -1,6 +1,7 @@
 """Call the function on one case, and see what is wrong with the result."""
 
-from dataclasses import dataclass, replace
+import functools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from pooledu._support.arrays import Array, on_device
 from pooledu.checking.adapter import Adapted
 from pooledu.checking.capture import attempt, hazards_meanwhile
-from pooledu.checking.contract import Answer, CheckCase, Contract
+from pooledu.checking.contract import Answer, CheckCase
 
 LESSER_FAULTS = ("", "modified", "reused", "dtype", "hazard")  # with these, the numbers are right
 
@@ -51,7 +52,6 @@ class Trial:
     printed: str
     hazards: tuple[Any, ...]
     doubts: list[str]  # why a kernel that it launched is not known to compile
-    fault: str = ""  # "exception", "no refusal", "type", "shape", "values", or a lesser one
 
     @property
     def severity(self) -> int:
@@ -66,7 +66,9 @@ class Trial:
         unequal = differing(got, wanted)  # a tolerance costs time, so only if it is needed
         return differing(got, wanted, self.case.tolerance) if unequal.any() else unequal
 
-    def first_fault(self) -> str:
+    @functools.cached_property
+    def fault(self) -> str:
+        """The gravest thing that is wrong with it, or "" if nothing is."""
         expected, raised = self.case.expected, isinstance(self.result, Exception)
         if expected is None and not isinstance(self.result, ValueError):
             return "exception" if raised else "no refusal"
@@ -90,43 +92,37 @@ class Trial:
         return [part for part, got in parts if not self.case.may_store(part, got.dtype)]
 
 
-@dataclass(frozen=True)
-class Subject:
-    """The function that is being checked."""
+def run(fn: Adapted, case: CheckCase) -> Trial:
+    copies = _copies(case)
+    with hazards_meanwhile(case.x) as (hazards, doubts):
+        result, printed = attempt(fn, *copies.values(), **case.settings)
+        answer, reused = _answer(result, case), False
+    modified = tuple(name for name in copies if changed(case.inputs[name], copies[name]))
+    if answer and case.followed and case.sequel.admitted:
+        attempt(fn, *_copies(case.sequel).values(), **case.settings)
+        later = _answer(result, case) or {}
+        reused = any(changed(answer[part], later[part]) for part in later)
+    return Trial(case, result, answer, modified, reused, printed, tuple(hazards), doubts)
 
-    fn: Adapted
-    contract: Contract
 
-    def run(self, case: CheckCase) -> Trial:
-        copies = self._copies(case)
-        with hazards_meanwhile(case.x) as (hazards, doubts):
-            result, printed = attempt(self.fn, *copies.values(), **case.settings)
-            answer, reused = self._answer(result, case), False
-        modified = tuple(name for name in copies if changed(case.inputs[name], copies[name]))
-        if answer and case.followed and case.sequel.admitted:
-            attempt(self.fn, *self._copies(case.sequel).values(), **case.settings)
-            later = self._answer(result, case) or {}
-            reused = any(changed(answer[part], later[part]) for part in later)
-        trial = Trial(case, result, answer, modified, reused, printed, tuple(hazards), doubts)
-        return replace(trial, fault=trial.first_fault())
+def _copies(case: CheckCase) -> dict[str, Array]:
+    copy = as_view if case.contract.views else np.copy
+    return {name: copy(array) for name, array in case.inputs.items()}
 
-    def _copies(self, case: CheckCase) -> dict[str, Array]:
-        copy = as_view if self.contract.views else np.copy
-        return {name: copy(array) for name, array in case.inputs.items()}
 
-    def _answer(self, result: Any, case: CheckCase) -> Answer | None:
-        if self.contract.op != "argmax":
-            first = result[0] if isinstance(result, tuple) and result else None
-            if getattr(first, "ndim", None) == case.x.ndim:  # (out, cache)
-                result = first
-            parts = {"gradient" if self.contract.backward else "output": result}
-        elif isinstance(result, tuple | list) and len(result) == 2:
-            parts = dict(zip(("values", "indices"), result, strict=True))
-        else:
-            parts = {"indices": result}
-        arrays = {name: as_numbers(part) for name, part in parts.items()}
-        answer = {name: array for name, array in arrays.items() if array is not None}
-        return answer if len(answer) == len(parts) else None
+def _answer(result: Any, case: CheckCase) -> Answer | None:
+    if case.contract.op != "argmax":
+        first = result[0] if isinstance(result, tuple) and result else None
+        if getattr(first, "ndim", None) == case.x.ndim:  # (out, cache)
+            result = first
+        parts = {"gradient" if case.contract.backward else "output": result}
+    elif isinstance(result, tuple | list) and len(result) == 2:
+        parts = dict(zip(("values", "indices"), result, strict=True))
+    else:
+        parts = {"indices": result}
+    arrays = {name: as_numbers(part) for name, part in parts.items()}
+    answer = {name: array for name, array in arrays.items() if array is not None}
+    return answer if len(answer) == len(parts) else None
 
 
 def changed(original: Array, copy: Array) -> bool:

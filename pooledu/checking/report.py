@@ -13,7 +13,7 @@ from pooledu._support.arrays import Array
 from pooledu.checking.adapter import SETTING_OF, Adapted, name_of
 from pooledu.checking.capture import may_launch_on_a_gpu, printout, raised
 from pooledu.checking.contract import OPERATORS, Answer, CheckCase, Contract, settings_for
-from pooledu.checking.oracle import Subject, Trial
+from pooledu.checking.oracle import Trial
 from pooledu.drawing import sheet
 from pooledu.drawing.scene import Grid, Mark
 from pooledu.drawing.sheet import Block, side_by_side
@@ -40,7 +40,7 @@ class CheckReport(sheet.Sheet):
     """
 
     def __init__(
-        self, subject: Subject, trials: Sequence[Trial], failure: Trial | None = None,
+        self, fn: Adapted, trials: Sequence[Trial], failure: Trial | None = None,
         diagnosis: str | None = None, clues: Sequence[str] = (), left_out: int = 0,
     ) -> None:  # fmt: skip
         self.passed, self.calls, self.diagnosis = failure is None, len(trials), diagnosis
@@ -50,9 +50,9 @@ class CheckReport(sheet.Sheet):
         self.expected: Any = None
         self.got: Any = None
         self.snippet: Any = None
-        name = name_of(subject.fn.original)
-        searched = [sheet.paragraph(scope(subject.contract), "Searched")]
-        searched += [sheet.paragraph(note, "Note") for note in _notes(subject, trials, left_out)]
+        name = name_of(fn.original)
+        searched = [sheet.paragraph(scope(trials[0].case.contract), "Searched")]
+        searched += [sheet.paragraph(note, "Note") for note in _notes(fn, trials, left_out)]
         if failure is None and (doubts := [doubt for trial in trials for doubt in trial.doubts]):
             self.passed, self._details = False, [sheet.source(doubts[0]), *searched]
             self._summary = f"The results of {name} are right, but only the compiler could pass it."
@@ -67,7 +67,7 @@ class CheckReport(sheet.Sheet):
         self.x, self.grad, self.settings = inputs["x"], inputs.get("grad"), failure.case.settings
         self.expected = _as_returned(failure.case.expected, like=failure.answer)
         self.got = _as_returned(failure.answer) if failure.answer else failure.result
-        self.snippet = snippet(name, subject.fn, failure)
+        self.snippet = snippet(name, fn, failure)
         wrong = sum(bool(trial.fault) for trial in trials)
         common = f", all of which have {listed(clues)}" if clues else ""
         self._summary = f"{name} is wrong on {wrong:,} of {self.calls:,} calls{common}."
@@ -89,9 +89,9 @@ class CheckReport(sheet.Sheet):
         return self.passed
 
 
-def _notes(subject: Subject, trials: Sequence[Trial], left_out: int) -> Iterator[str]:
+def _notes(fn: Adapted, trials: Sequence[Trial], left_out: int) -> Iterator[str]:
     """What the search left out, or could be told to."""
-    fn, contract = subject.fn, subject.contract
+    contract = trials[0].case.contract
     if left_out:
         calls = counted(left_out, "call")
         yield f"Left out {calls} on which the reference raises, or has no finite answer."

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from pooledu._support.arrays import Array
+from pooledu.checking.adapter import Adapted
 from pooledu.checking.cases import ordinary
 from pooledu.checking.contract import CheckCase, WindowSettings, fitting
-from pooledu.checking.oracle import Subject, Trial
+from pooledu.checking.oracle import Trial, run
 
 PLAIN_VALUES = [0, 1, -1, 2, -2, 3, -3, 0.5]  # from the easiest to read
 FEW_ELEMENTS = 64  # up to here, every crop and every element is tried
@@ -25,7 +26,7 @@ def _weight(case: CheckCase, window: WindowSettings) -> int:
     return sum(int(np.sum(window[name])) for name in case.contract.varied)
 
 
-def shrink(subject: Subject, failure: Trial, cases: Sequence[CheckCase]) -> Trial:
+def shrink(fn: Adapted, failure: Trial, cases: Sequence[CheckCase]) -> Trial:
     budget = MAX_CALLS
     searched = (case for case in cases if case.layout == failure.case.layout)
     windows = list({id(case.window): case.window for case in searched}.values())
@@ -41,7 +42,7 @@ def shrink(subject: Subject, failure: Trial, cases: Sequence[CheckCase]) -> Tria
         for step in steps:
             if (budget := budget - 1 - step.x.size // PER_CALL) < 0:
                 return failure
-            if step.admitted and (trial := subject.run(step)).severity >= failure.severity:
+            if step.admitted and (trial := run(fn, step)).severity >= failure.severity:
                 failure = trial
                 break
         else:

@@ -13,8 +13,8 @@ from pooledu.checking import capture, examine
 from pooledu.checking.adapter import Adapted
 from pooledu.checking.capture import attempt
 from pooledu.checking.cases import search
-from pooledu.checking.contract import Contract
-from pooledu.checking.oracle import Subject, as_numbers
+from pooledu.checking.contract import CheckCase, Contract
+from pooledu.checking.oracle import as_numbers, run
 from pooledu.drawing import sheet
 from pooledu.drawing.sheet import side_by_side
 from pooledu.drawing.text import listed
@@ -65,7 +65,7 @@ class Checked(Grader):
     def __init__(self, op: str = "max", **options: Any) -> None:
         self.op, self.options = op, options
 
-    def _subject(self, answer: Any) -> Subject:
+    def _calls(self, answer: Any) -> tuple[Adapted, list[CheckCase]]:
         """Arguments go by position, since the reader may have renamed them, or added some."""
         arrays = ["grad", "x"] if self.op.endswith("backward") else ["x"]
         names = list(inspect.signature(self.solution).parameters)[len(arrays) :]
@@ -75,31 +75,30 @@ class Checked(Grader):
 
         fn.__name__ = getattr(answer, "__name__", "fn")
         called = Adapted(fn, arrays, {name: name for name in names})
-        return Subject(called, Contract.of(names, self.op, **self.options))
+        return called, search(Contract.of(names, self.op, **self.options))
 
     def grade(self, answer: Any) -> Verdict:
-        subject = self._subject(answer)
-        report = examine(subject, search(subject.contract), with_options=False)
+        fn, cases = self._calls(answer)
+        report = examine(fn, cases, with_options=False)
         if report.passed:
             return Verdict(True, f"It is right on all {report.calls:,} calls.")
-        renamed = not set(subject.contract.passed) <= set(inspect.signature(answer).parameters)
+        renamed = not set(fn.spelling) <= set(inspect.signature(answer).parameters)
         # The snippet comes last, and calls by keyword.
         return failed(report._summary, *report._details[: -1 if renamed else None])
 
     def behaviour(self, answer: Any) -> Hashable:
-        subject = self._subject(answer)
+        fn, cases = self._calls(answer)
         # Each mutant is run too, and on the few large inputs a wrong answer can take many seconds.
-        trials = [subject.run(case) for case in search(subject.contract) if case.x.size <= 512]
+        trials = [run(fn, case) for case in cases if case.x.size <= 512]
         small = [trial for trial in trials if trial.case.x.size <= 64]
         if not any(trial.answer for trial in small):
             return None
         return tuple(fingerprint(t.result) for t in small), tuple(t.fault for t in trials)
 
     def uses(self, answer: Any) -> list[Callable[[], object]]:
-        subject = self._subject(answer)
-        cases = search(subject.contract)
+        fn, cases = self._calls(answer)
         return [
-            functools.partial(subject.fn, *copy.deepcopy(case.inputs).values(), **case.settings)
+            functools.partial(fn, *copy.deepcopy(case.inputs).values(), **case.settings)
             for case in cases[:: len(cases) // 20]
         ]
 
