@@ -5,6 +5,7 @@ Handouts hold this, so every version of it must go on loading.
 
 import inspect
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,12 @@ def decoded(value: Any) -> Any:
         case {"list": items}:
             return list(map(decoded, items))
     return value
+
+
+def converted(how: Callable[[Any], Any], seen: Record) -> Record:
+    """An `Observation`'s fields, `encoded` or `decoded`. Its report stays in its own process."""
+    arrays = {name: how(array) for name, array in seen["arrays"].items()}
+    return seen | {"returned": how(seen["returned"]), "arrays": arrays, "report": None}
 
 
 def load(text: str) -> None:

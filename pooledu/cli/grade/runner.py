@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from pooledu.cli.grade.process import GARBLED, START_UP_SECONDS, Sandbox, Stoppe
 from pooledu.exercises import recorded
 from pooledu.exercises.graders import failed
 from pooledu.exercises.graders.examples import Observation, Recorded
-from pooledu.exercises.recorded import Record
+from pooledu.exercises.recorded import Record, converted
 from pooledu.exercises.task import Feedback
 
 MAX_ATTEMPTS = 4  # at one exercise: two functions, each among two sets of names
@@ -129,7 +129,7 @@ class Grading:
                         self._errors[number] = f"Skipped, since {hopeless[0]} keeps failing to end"
                         continue
                     self.step = number
-                    self._errors[number] = _of_type(str, self._ask(worker, "run", number))
+                    self._errors[number] = self._ask(worker, str, "run", number)
                     self._have_run.add(number)
                 if self.step is None or not (due := self._unblocked(worker)):
                     break
@@ -145,12 +145,12 @@ class Grading:
         return False
 
     def _unblocked(self, worker: Worker) -> list[int]:
-        numbers = _of_type(list, self._ask(worker, "unblocked"))
+        numbers = self._ask(worker, list, "unblocked")
         return [number for number in sorted(self._have_run) if number in numbers]
 
     def _try_answers(self, worker: Worker) -> list[Any]:
         """Give the names of the exercises that it checks and that are not known."""
-        match self._ask(worker, "attempts"):
+        match self._ask(worker, list, "attempts"):
             case [dict(found), list(unknown)]:
                 for name in self._names:
                     if isinstance(attempts := found.get(name), int):
@@ -167,10 +167,10 @@ class Grading:
         self.step = name, attempt
         if name in self._defined:
             calls = recorded.without_results(self._defined[name])
-            feedback = _judged(name, self._ask(worker, "observe", name, attempt, calls))
+            feedback = _judged(name, self._ask(worker, dict, "observe", name, attempt, calls))
             self._keep(name, feedback.passed, repr(feedback))
         else:
-            match self._ask(worker, "grade", name, attempt):
+            match self._ask(worker, list, "grade", name, attempt):
                 case [bool(passed), str(text)]:
                     self._keep(name, passed, text)
                 case _:
@@ -184,14 +184,11 @@ class Grading:
     def _fail(self, name: str, why: str) -> None:
         self._keep(name, False, repr(exercises.get(name).feedback(failed(why))))
 
-    def _ask(self, worker: Worker, method: str, *args: Any) -> Any:
-        return worker.ask(self._timeout, method, *args)
-
-
-def _of_type(kind: type, reply: Any) -> Any:
-    if not isinstance(reply, kind):
-        raise Stopped(GARBLED)
-    return reply
+    def _ask(self, worker: Worker, kind: type, method: str, *args: Any) -> Any:
+        """The worker's reply, which must be of this kind."""
+        if not isinstance(reply := worker.ask(self._timeout, method, *args), kind):
+            raise Stopped(GARBLED)
+        return reply
 
 
 def _judged(name: str, reply: Any) -> Feedback:
@@ -202,14 +199,9 @@ def _judged(name: str, reply: Any) -> Feedback:
         objection = failed(reply["objection"]) if reply["objection"] else None
         if objection and not reply["calls"]:
             return task.feedback(objection)
+        seen = (Observation(**converted(recorded.decoded, call)) for call in reply["calls"])
         with np.errstate(all="ignore"):
-            verdict = task.grader.judge(task.grader.recorded, map(_decoded, reply["calls"]))
+            verdict = task.grader.judge(task.grader.recorded, seen)
         return task.feedback(objection if objection and verdict.passed else verdict)
     except Exception:  # a forged reply can be wrong in any way
         raise Stopped(GARBLED) from None
-
-
-def _decoded(call: dict[str, Any]) -> Observation:
-    arrays = {name: recorded.decoded(array) for name, array in call["arrays"].items()}
-    returned = recorded.decoded(call["returned"])
-    return replace(Observation(**call), returned=returned, arrays=arrays, report=None)

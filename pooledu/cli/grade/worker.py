@@ -20,8 +20,8 @@ from pooledu.cli.grade.answers import Answers
 from pooledu.cli.grade.cells import cells_of
 from pooledu.exercises import recorded
 from pooledu.exercises.catalogue import tasks
-from pooledu.exercises.graders.examples import Observation, Recorded, observe
-from pooledu.exercises.recorded import Record
+from pooledu.exercises.graders.examples import Recorded, observe
+from pooledu.exercises.recorded import Record, converted
 from pooledu.exercises.task import Feedback, Task
 from pooledu.gpu import enable_fallback
 
@@ -182,7 +182,8 @@ class Submission:
         if problem := task.why_unusable(answer):
             return {"calls": [], "objection": problem}
         with quietly():
-            calls = [_encoded(observe(answer, example)) for example in task.grader.recorded]
+            seen = (observe(answer, example) for example in task.grader.recorded)
+            calls = [converted(recorded.encoded, vars(each)) for each in seen]
             breach = task.breach(answer)
         return {"calls": calls, "objection": breach.summary if breach else ""}
 
@@ -191,12 +192,6 @@ class Submission:
         self._shell.user_ns.clear()
         self._shell.user_ns.update(names)
         return answer
-
-
-def _encoded(seen: Observation) -> dict[str, Any]:
-    arrays = {name: recorded.encoded(array) for name, array in seen.arrays.items()}
-    returned = recorded.encoded(seen.returned)
-    return vars(seen) | {"returned": returned, "arrays": arrays, "report": None}
 
 
 def _described(error: BaseException) -> str:
