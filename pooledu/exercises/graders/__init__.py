@@ -17,8 +17,8 @@ class Verdict(NamedTuple):
     trace: Report | None = None
 
 
-def failed(summary: str, *blocks: Block, trace: Report | None = None) -> Verdict:
-    return Verdict(False, summary, blocks, trace)
+def failed(summary: str, *blocks: Block) -> Verdict:
+    return Verdict(False, summary, blocks)
 
 
 class Grader:

@@ -219,7 +219,7 @@ def _fault(example: Example, seen: Observation) -> Verdict | None:
 
 def _with_its_call(fault: Verdict, example: Example, seen: Observation) -> Verdict:
     blocks = [_typed(example), *fault.blocks, *capture.printout(seen.printed)]
-    return failed(fault.summary, *blocks, trace=seen.report)
+    return fault._replace(blocks=blocks, trace=seen.report)
 
 
 def _typed(example: Example) -> sheet.Block:

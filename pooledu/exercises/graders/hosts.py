@@ -107,7 +107,7 @@ class HostOutcome:
             return failed(f"It starts {threads} threads along x, for {self.outputs} outputs.")
         if found := [*report.hazards, *self.missing_waits]:
             hazards = sheet.source("\n".join(one_of_each(found)))
-            return failed("The trace of its launch found a hazard.", hazards, trace=report)
+            return failed("The trace of its launch found a hazard.", hazards)
         return None
 
     def _in_the_results(self) -> Verdict | None:

@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,15 +86,14 @@ Budget = Mapping[str, int]  # the most of each of `MEASURES`
 ONE_OUTPUT_EACH = {"outputs for one thread": 1}
 
 
-@dataclass(frozen=True)
-class LaunchCase:
+class LaunchCase(NamedTuple):
     """One launch. The kernel gets `inputs`, and then an output to fill for each `expected`."""
 
     grid: Any
     block: Any
     inputs: Mapping[str, Any]
     expected: Array | tuple[Array, ...]
-    budget: Budget = field(default_factory=dict)
+    budget: Mapping[str, int] = {}
     start: Array | None = None  # what the output holds beforehand, if that matters
 
 
