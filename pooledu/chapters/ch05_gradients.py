@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Box, Grid, Link, Mark, Pick, Scene
 from pooledu.drawing.text import listed, number
@@ -69,4 +69,4 @@ def explorer(row: Any) -> Explorer:
         Control("kernel_size", [2, 3], 1),
         Control("stride", [1, 2, 3], 1),
     ]
-    return Explorer(Model(controls, draw, "output", "Press play, or pick an element of grad."))
+    return Explorer(controls, draw, "output", "Press play, or pick an element of grad.")

@@ -1,6 +1,6 @@
 """Two threads add to one element, a step at a time."""
 
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.scene import Box, Cell, Grid, Link, Mark, Pick, Scene
 
 # Which thread takes each step. A thread's steps are to read, to add and to write.
@@ -13,7 +13,7 @@ def explorer(first: int, second: int) -> Explorer:
         return _scene((first, second), list(map(int, ORDERS[order])))
 
     hint = "Time runs to the right. Press play, or pick a step in the middle row."
-    return Explorer(Model([Control("order", list(ORDERS), 0)], draw, "step", hint))
+    return Explorer([Control("order", list(ORDERS), 0)], draw, "step", hint)
 
 
 def _scene(grads: tuple[int, int], order: list[int]) -> Scene:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pooledu.bugs.helpers.keras_backends import in_cuda, in_loops, kernel, pool2d
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.scene import Grid, Mark, Pick, Scene
 from pooledu.drawing.text import number
 
@@ -28,4 +28,4 @@ def explorer() -> Explorer:
         Control("renamed", [False, True], 1),
         Control("casts", [False, True], 1),
     ]
-    return Explorer(Model(controls, draw, explain=lambda error: f"ValueError: {error}"))
+    return Explorer(controls, draw, explain=lambda error: f"ValueError: {error}")

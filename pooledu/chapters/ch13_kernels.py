@@ -3,7 +3,7 @@
 import numpy as np
 
 from pooledu.bugs.tf_static_ksize import build_kernel, build_loops
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.scene import Box, Grid, Link, Mark, Pick, Scene
 from pooledu.drawing.text import counted
 
@@ -26,4 +26,4 @@ def explorer(scores: list[int]) -> Explorer:
         return Scene([Grid.of("scores", x), Grid.of("output", out)], summary, 1, pick, True, [1])
 
     lengths = Control("length", range(2, len(scores) + 1), len(scores) - 3)
-    return Explorer(Model([lengths, Control("is_input", [False, True], 0)], draw))
+    return Explorer([lengths, Control("is_input", [False, True], 0)], draw)

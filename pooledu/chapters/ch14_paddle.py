@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from pooledu.bugs.helpers import paddle_kernels as paddle
 from pooledu.bugs.helpers.paddle_kernels import AveragePool, in_loops
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Box, Grid, Mark, Pick, Scene
 from pooledu.drawing.text import counted, number
@@ -29,8 +29,7 @@ def explore(x: Any) -> Explorer:
         Control.including("ceil_mode", [False, True], True),
         Control.including("exclusive", [False, True], False),
     ]
-    model = Model(controls, lambda **given: _scene(AveragePool.checked([[plane]], **given)))
-    return Explorer(model)
+    return Explorer(controls, lambda **given: _scene(AveragePool.checked([[plane]], **given)))
 
 
 def _scene(layer: AveragePool) -> Scene:
@@ -89,4 +88,4 @@ def explore_the_kernel() -> Explorer:
         return Scene(grids, summary, 1, pick, filling=[0, 1])
 
     controls = [Control(name, [False, True], 0) for name in ("fixed", "exclusive", "adaptive")]
-    return Explorer(Model(controls, draw, hint="Tick fixed to take the bug out."))
+    return Explorer(controls, draw, hint="Tick fixed to take the bug out.")

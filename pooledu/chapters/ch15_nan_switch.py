@@ -11,7 +11,7 @@ from pooledu.bugs.helpers import LOWEST
 from pooledu.bugs.helpers.nan_scan import forward
 from pooledu.bugs.helpers.tf_kernels import replaces_after, replaces_before
 from pooledu.drawing.canvas import boxes_picture
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.scene import Box, Cell, Grid, Link, Mark, Pick, Scene, cell_of
 from pooledu.drawing.text import number
 from pooledu.viz import inputs
@@ -31,8 +31,7 @@ def explore(windows: Sequence[Any]) -> Explorer:
         raise ValueError("windows is empty. Give at least one, such as [[9, nan, 1, 2]].")
     named = {", ".join(map(number, row)): row for row in rows}
     controls = [Control("window", list(named), 0), Control("switch", list(COMPARISONS), 1)]
-    model = Model(controls, lambda window, switch: _scene(named[window], switch), "step", HINT)
-    return Explorer(model)
+    return Explorer(controls, lambda window, switch: _scene(named[window], switch), "step", HINT)
 
 
 def _shown(value: Any) -> str:
@@ -100,4 +99,4 @@ def explore_the_kernel(plane: Any) -> Explorer:
         shown = Grid("values", [list(map(_cell, row)) for row in values])
         return Scene([Grid.of("x", x), shown, Grid.of_labels("indices", indices)], "", 1, pick)
 
-    return Explorer(Model([Control("propagate_nans", [False, True], 0)], draw))
+    return Explorer([Control("propagate_nans", [False, True], 0)], draw)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Grid, Mark, Pick, Scene
 from pooledu.drawing.text import number
@@ -59,4 +59,4 @@ def explorer(row: Any) -> Explorer:
         Control("ceil_mode", [False, True], 0),
     ]
     hint = "Press play, or pick an output's number."
-    return Explorer(Model(controls, lambda **settings: _scene(row, **settings), "output", hint))
+    return Explorer(controls, lambda **settings: _scene(row, **settings), "output", hint)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pooledu.drawing.canvas import Canvas, Picture
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.palette import BLUE, CELL, GREY, ORANGE, Style
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Box, Cell, Grid, Link, Mark, Pick, Scene
@@ -58,7 +58,7 @@ def explorer(row: Any) -> Explorer:
         grids = [Grid.of("x", x), Grid.of("output", out)]
         return Scene(grids, f"Window sizes: {sizes}.", 1, pick, stacked=True, filling=[1])
 
-    return Explorer(Model([Control("output_size", range(1, x.size + 2), 2)], draw))
+    return Explorer([Control("output_size", range(1, x.size + 2), 2)], draw)
 
 
 def sample_points(box: tuple[float, float, float, float], bins: int = 2) -> Picture:

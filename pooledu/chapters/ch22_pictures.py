@@ -9,7 +9,7 @@ from pooledu import gpu
 from pooledu.chapters import ch22_models as models
 from pooledu.chapters.ch22_models import KIB
 from pooledu.drawing.canvas import Canvas, Picture
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.palette import BLUE, GREY, INK, ORANGE, STYLES, Style
 from pooledu.drawing.plotting import styled
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick, Scene
@@ -165,7 +165,7 @@ def occupancy_explorer() -> Explorer:
         Control("shared_KiB", [0, 8, 24, 48], 0),
     ]
     hint = "A model of one multiprocessor. Pick a limit to see its arithmetic. The tightest is red."
-    return Explorer(Model(controls, _occupancy_scene, "limit", hint))
+    return Explorer(controls, _occupancy_scene, "limit", hint)
 
 
 def roofline(needed: dict[str, float], compiled: dict[str, float]) -> Picture:

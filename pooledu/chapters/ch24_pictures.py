@@ -3,7 +3,7 @@
 import numpy as np
 
 from pooledu.drawing.canvas import Canvas, Picture
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.palette import BLUE, GREY, ORANGE, STYLES
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick, Scene
@@ -55,7 +55,7 @@ def gather_explorer(plane: object) -> Explorer:
         Control("stride", [2, 3], 0),
         Control("padding", [0, 1], 1),
     ]
-    return Explorer(Model(controls, draw, "thread", "Press play, or pick an element of dx."))
+    return Explorer(controls, draw, "thread", "Press play, or pick an element of dx.")
 
 
 def round_trip() -> Picture:

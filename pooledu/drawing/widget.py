@@ -1,4 +1,4 @@
-"""The line from an explorer in the browser to its model in Python."""
+"""The line from an explorer in the browser to Python."""
 
 from collections.abc import Callable
 from typing import Any

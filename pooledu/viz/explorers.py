@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pooledu._support.arrays import Array
-from pooledu.drawing.explorer import Explorer, Model
+from pooledu.drawing.explorer import Explorer
 from pooledu.drawing.scene import Box, Grid, Link, Mark, Pick, Scene
 from pooledu.drawing.text import counted, cut_short, subscript, told_apart
 from pooledu.ops import arguments
@@ -84,7 +84,7 @@ def explore(
         return Pooled(x, **settings | changed).scene()
 
     draw()  # 2.0 and True equal a slider's choices, so check them before they are matched to one
-    return Explorer(Model(inputs.controls(vary, settings), draw))
+    return Explorer(inputs.controls(vary, settings), draw)
 
 
 class Pooled:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pooledu._support.arrays import Array
-from pooledu.drawing.explorer import Explorer, Model
+from pooledu.drawing.explorer import Explorer
 from pooledu.drawing.scene import Box, Cell, Grid, Link, Mark, Pick, Scene, cell_of
 from pooledu.drawing.text import counted, number, subscript
 from pooledu.gpu import Report, ThreadId, compiler, trace
@@ -71,7 +71,7 @@ def explore_launch(
         report = trace(kernel)[config.grid, config.block](*(named | copies).values())
         return Watched(config, copies, report).scene()
 
-    return Explorer(Model(inputs.controls(vary, settings), draw, explain=described))
+    return Explorer(inputs.controls(vary, settings), draw, explain=described)
 
 
 class Write(NamedTuple):

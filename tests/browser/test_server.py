@@ -143,9 +143,9 @@ def test_an_explorer_moves_after_python_has_forgotten_it():
     [explorer] = playground.windows("3 1 4 1")
     move = {"playground": "windows", "source": "3 1 4 1", "explorer": 0, "moved": 0}
     ask(playground="windows", source="3 1 4 1")
-    remembered = ask(**move, state=explorer._model.start)
+    remembered = ask(**move, state=explorer.start)
     ask(playground="windows", source="9 9")
-    assert ask(**move, state=explorer._model.start) == remembered
+    assert ask(**move, state=explorer.start) == remembered
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_the_summary_says_where_it_ran_and_groups_hazards():
 
 
 def test_the_picture_shows_a_threads_cells_in_each_phase():
-    model = reversed_rows()._explorer._model
+    model = reversed_rows()._explorer
     assert [control.name for control in model.controls] == ["block", "phase", "show"]
     loading, storing = (model.scene((1, phase, 0)).pick(1) for phase in (0, 1))
     assert loading.lines == ["In phase 0, thread 1 of block 1 read x[1, 1]; wrote tile[1]."]
@@ -144,7 +144,7 @@ def test_the_picture_opens_on_a_hazard_and_marks_it():
         cuda.syncthreads()
         out[min(cuda.grid(1), 4)] = 1
 
-    model = gpu.trace(kernel)[2, 3](np.zeros(5))._explorer._model
+    model = gpu.trace(kernel)[2, 3](np.zeros(5))._explorer
     threads, out = model.scene(model.start).grids
     assert model.start == (1, 1, 0)
     assert [cell.note for cell in (*threads.rows[0], *out.rows[0])] == [
@@ -161,7 +161,7 @@ def test_any_array_can_be_drawn(shape):
         if x.size:
             x.reshape(-1)[x.size - 1] = 1
 
-    assert Frames(gpu.trace(kernel)[1, 1](np.zeros(shape))._explorer._model).every()["frames"]
+    assert Frames(gpu.trace(kernel)[1, 1](np.zeros(shape))._explorer).every()["frames"]
 
 
 @cuda.jit

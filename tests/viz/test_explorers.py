@@ -31,7 +31,7 @@ class Reader:
     """Moves controls by sending the widget what the script would."""
 
     def __init__(self, explorer):
-        self.controls, self.widget = explorer._model.controls, explorer.widget
+        self.controls, self.widget = explorer.controls, explorer.widget
         self.widget.send = lambda answer: self._take(json.loads(json.dumps(answer)))
         self._take(json.loads(re.search("json'>(.*?)</script>", self.widget.html)[1]))
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pooledu.drawing import sheet, source
-from pooledu.drawing.explorer import Control, Explorer, Model
+from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick, Scene
 from pooledu.drawing.text import listed, subscript
 from pooledu.gpu.configuration import ThreadId
@@ -46,7 +46,7 @@ def explorer(log: Log, hazards: list[Hazard]) -> Explorer:
     def draw(show: str, block: int = 0, phase: int = 0) -> Scene:
         return BlockPhase(log, hazards, block, phase, show).scene()
 
-    return Explorer(Model(controls, draw, picked="thread", hint=HINT))
+    return Explorer(controls, draw, picked="thread", hint=HINT)
 
 
 def still(
