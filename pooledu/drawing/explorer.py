@@ -73,7 +73,13 @@ class Explorer:
     def widget(self) -> Any:
         from pooledu.drawing.widget import ExplorerWidget  # late, since a web page needs none
 
-        return ExplorerWidget(self._frame_after, key=self._id, html=self._html())
+        widget = ExplorerWidget(key=self._id, html=self._html())
+        widget.on_msg(self._answer)
+        return widget
+
+    def _answer(self, widget: Any, asked: dict[str, Any], buffers: object) -> None:
+        frame = self._frame_after(tuple(asked["state"]), asked["moved"])
+        widget.send(frame | {"number": asked["number"]})
 
     def _frame_after(self, state: State, moved: Any) -> dict[str, Any]:
         return Frames(self).after_a_move(state, moved)
