@@ -64,9 +64,9 @@ def explorer(row: Any) -> Explorer:
         return _scene(grad, x, kernel_size, stride, op, ties)
 
     controls = [
-        Control("op", ["max", "avg"], 0),
-        Control("ties", ["first", "split", "all"], 0),
-        Control("kernel_size", [2, 3], 1),
-        Control("stride", [1, 2, 3], 1),
+        Control("op", ["max", "avg"], "max"),
+        Control("ties", ["first", "split", "all"], "first"),
+        Control("kernel_size", [2, 3], 3),
+        Control("stride", [1, 2, 3], 2),
     ]
     return Explorer(controls, draw, "output", "Press play, or pick an element of grad.")

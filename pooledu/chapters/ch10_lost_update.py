@@ -13,7 +13,7 @@ def explorer(first: int, second: int) -> Explorer:
         return _scene((first, second), list(map(int, ORDERS[order])))
 
     hint = "Time runs to the right. Press play, or pick a step in the middle row."
-    return Explorer([Control("order", list(ORDERS), 0)], draw, "step", hint)
+    return Explorer([Control("order", list(ORDERS), "in step")], draw, "step", hint)
 
 
 def _scene(grads: tuple[int, int], order: list[int]) -> Scene:

@@ -24,8 +24,8 @@ def explorer() -> Explorer:
         return Scene([Grid.of("x", x), Grid.of("output", out)], "", 1, pick, filling=[1])
 
     controls = [
-        Control("pool_mode", ["avg", "max"], 0),
-        Control("renamed", [False, True], 1),
-        Control("casts", [False, True], 1),
+        Control("pool_mode", ["avg", "max"], "avg"),
+        Control("renamed", [False, True], True),
+        Control("casts", [False, True], True),
     ]
     return Explorer(controls, draw, explain=lambda error: f"ValueError: {error}")

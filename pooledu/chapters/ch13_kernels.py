@@ -25,5 +25,5 @@ def explorer(scores: list[int]) -> Explorer:
         summary = f"Fed a window of {length}, it used {width}, and gave {gave}."
         return Scene([Grid.of("scores", x), Grid.of("output", out)], summary, 1, pick, True, [1])
 
-    lengths = Control("length", range(2, len(scores) + 1), len(scores) - 3)
-    return Explorer([lengths, Control("is_input", [False, True], 0)], draw)
+    lengths = Control("length", range(2, len(scores) + 1), max(len(scores) - 1, 2))
+    return Explorer([lengths, Control("is_input", [False, True], False)], draw)

@@ -23,11 +23,11 @@ def explore(x: Any) -> Explorer:
     """Both sides of the fix on one small plane, with the divisor of the picked output."""
     plane = np.atleast_2d(inputs.small_array("x", x))
     controls = [
-        Control.including("kernel_size", [2, 3], 2),
-        Control.including("stride", [2, 3], 2),
-        Control.including("padding", [0, 1], 0),
-        Control.including("ceil_mode", [False, True], True),
-        Control.including("exclusive", [False, True], False),
+        Control("kernel_size", [2, 3], 2),
+        Control("stride", [2, 3], 2),
+        Control("padding", [0, 1], 0),
+        Control("ceil_mode", [False, True], True),
+        Control("exclusive", [False, True], False),
     ]
     return Explorer(controls, lambda **given: _scene(AveragePool.checked([[plane]], **given)))
 
@@ -87,5 +87,5 @@ def explore_the_kernel() -> Explorer:
         summary = f"Every average of ones should be 1. Wrong: {wrong}."
         return Scene(grids, summary, 1, pick, filling=[0, 1])
 
-    controls = [Control(name, [False, True], 0) for name in ("fixed", "exclusive", "adaptive")]
+    controls = [Control(name, [False, True], False) for name in ("fixed", "exclusive", "adaptive")]
     return Explorer(controls, draw, hint="Tick fixed to take the bug out.")

@@ -30,7 +30,8 @@ def explore(windows: Sequence[Any]) -> Explorer:
     if not rows:
         raise ValueError("windows is empty. Give at least one, such as [[9, nan, 1, 2]].")
     named = {", ".join(map(number, row)): row for row in rows}
-    controls = [Control("window", list(named), 0), Control("switch", list(COMPARISONS), 1)]
+    first = next(iter(named))
+    controls = [Control("window", list(named), first), Control("switch", list(COMPARISONS), "on")]
     return Explorer(controls, lambda window, switch: _scene(named[window], switch), "step", HINT)
 
 
@@ -99,4 +100,4 @@ def explore_the_kernel(plane: Any) -> Explorer:
         shown = Grid("values", [list(map(_cell, row)) for row in values])
         return Scene([Grid.of("x", x), shown, Grid.of_labels("indices", indices)], "", 1, pick)
 
-    return Explorer([Control("propagate_nans", [False, True], 0)], draw)
+    return Explorer([Control("propagate_nans", [False, True], False)], draw)

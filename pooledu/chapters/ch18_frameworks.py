@@ -52,11 +52,11 @@ def windows(row: Any, kernel_size: int, stride: int, padding: int) -> Any:
 
 def explorer(row: Any) -> Explorer:
     controls = [
-        Control("op", ["max", "avg"], 0),
-        Control("kernel_size", [2, 3, 4], 1),
-        Control("stride", [1, 2, 3], 1),
+        Control("op", ["max", "avg"], "max"),
+        Control("kernel_size", [2, 3, 4], 3),
+        Control("stride", [1, 2, 3], 2),
         Control("padding", [0, 1], 1),
-        Control("ceil_mode", [False, True], 0),
+        Control("ceil_mode", [False, True], False),
     ]
     hint = "Press play, or pick an output's number."
     return Explorer(controls, lambda **settings: _scene(row, **settings), "output", hint)

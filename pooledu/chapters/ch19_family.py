@@ -58,7 +58,7 @@ def explorer(row: Any) -> Explorer:
         grids = [Grid.of("x", x), Grid.of("output", out)]
         return Scene(grids, f"Window sizes: {sizes}.", 1, pick, stacked=True, filling=[1])
 
-    return Explorer([Control("output_size", range(1, x.size + 2), 2)], draw)
+    return Explorer([Control("output_size", range(1, x.size + 2), 3)], draw)
 
 
 def sample_points(box: tuple[float, float, float, float], bins: int = 2) -> Picture:

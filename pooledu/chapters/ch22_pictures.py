@@ -159,9 +159,9 @@ def _occupancy_scene(gpu: str, block: int, registers: int, shared_KiB: int) -> S
 
 def occupancy_explorer() -> Explorer:
     controls = [
-        Control("gpu", list(models.GPUS), 1),
-        Control("block", [32, 64, 128, 256, 512, 1024], 3),
-        Control("registers", [32, 40, 64, 72, 128], 3),
+        Control("gpu", list(models.GPUS), "A100"),
+        Control("block", [32, 64, 128, 256, 512, 1024], 256),
+        Control("registers", [32, 40, 64, 72, 128], 72),
         Control("shared_KiB", [0, 8, 24, 48], 0),
     ]
     hint = "A model of one multiprocessor. Pick a limit to see its arithmetic. The tightest is red."

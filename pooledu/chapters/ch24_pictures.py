@@ -51,8 +51,8 @@ def gather_explorer(plane: object) -> Explorer:
         return Scene(grids, "", 0, pick)
 
     controls = [
-        Control("kernel_size", [2, 3], 1),
-        Control("stride", [2, 3], 0),
+        Control("kernel_size", [2, 3], 3),
+        Control("stride", [2, 3], 2),
         Control("padding", [0, 1], 1),
     ]
     return Explorer(controls, draw, "thread", "Press play, or pick an element of dx.")

@@ -28,15 +28,7 @@ SLIDER = "<input type='range' min='0' max='{}' value='0' autocomplete='off'><out
 class Control:
     name: str
     choices: Sequence[Any]
-    start: int
-
-    @classmethod
-    def including(cls, name: str, choices: Sequence[Any], value: Any) -> "Control":
-        """A control that starts at `value`, which joins the choices if it is not one of them."""
-        choices = list(choices) if value in choices else [*choices, value]
-        if all(isinstance(choice, int) for choice in choices):
-            choices = sorted(set(choices))
-        return cls(name, choices, choices.index(value))
+    start: Any  # one of the choices
 
     @property
     def labels(self) -> list[str]:
@@ -60,7 +52,7 @@ class Explorer:
 
     @property
     def start(self) -> State:
-        return tuple(control.start for control in self.controls)
+        return tuple(control.choices.index(control.start) for control in self.controls)
 
     def states(self) -> Iterator[State]:
         return itertools.product(*(range(len(control.choices)) for control in self.controls))

@@ -79,4 +79,12 @@ def controls(vary: object, settings: Mapping[str, Any]) -> list[Control]:
             f"{arguments.given('vary', vary)} has too many choices. "
             f"An explorer takes at most {MAX_SCENES:,} combinations of them."
         )
-    return [Control.including(n, list(map(plain, c)), plain(settings[n])) for n, c in taken.items()]
+    return [_control(n, list(map(plain, c)), plain(settings[n])) for n, c in taken.items()]
+
+
+def _control(name: str, choices: list[Any], start: Any) -> Control:
+    """`start` joins the choices if it is not one of them."""
+    choices = choices if start in choices else [*choices, start]
+    if all(isinstance(choice, int) for choice in choices):
+        choices = sorted(set(choices))
+    return Control(name, choices, start)

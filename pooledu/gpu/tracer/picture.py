@@ -41,7 +41,7 @@ def explorer(log: Log, hazards: list[Hazard]) -> Explorer:
         block, phase = log.config.grid.number(hazards[0].threads[-1].block), hazards[0].phase
     controls = [Control("block", blocks, block), Control("phase", phases, phase)]
     controls = [control for control in controls if len(control.choices) > 1]
-    controls.append(Control("show", ["thread", "warp", "block"], 0))
+    controls.append(Control("show", ["thread", "warp", "block"], "thread"))
 
     def draw(show: str, block: int = 0, phase: int = 0) -> Scene:
         return BlockPhase(log, hazards, block, phase, show).scene()
