@@ -45,7 +45,7 @@ def past_the_edge(x: Array, row: int, column: int) -> Picture:
     marks = [Mark(0, row, column, "chosen"), Mark(0, row, column + 1, "chosen-absent")]
     marks += [Mark(1, 0, cell, "chosen") for cell in (start, start + 1)]
     marks += [Mark(1, 0, start + 1, "ringed"), Mark(0, row + 1, 0, "ringed")]
-    return grids_picture([plane, Grid.with_flat_indices("its memory", x.ravel())], Pick(marks))
+    return grids_picture([plane, Grid.of("its memory", x.ravel(), numbered=True)], Pick(marks))
 
 
 def there_and_back() -> Picture:

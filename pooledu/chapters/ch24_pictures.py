@@ -44,7 +44,7 @@ def gather_explorer(plane: object) -> Explorer:
             return Pick(marks, [line])
 
         grids = [
-            Grid.with_flat_indices("dx", dx),
+            Grid.of("dx", dx, numbered=True),
             Grid.of_labels("indices", indices),
             Grid.of("grad", grad),
         ]

@@ -58,20 +58,16 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
 
     @classmethod
-    def of(cls, title: str, array: Any) -> "Grid":
-        return cls(title, [[cell_of(value) for value in row] for row in np.atleast_2d(array)])
+    def of(cls, title: str, array: Any, numbered: bool = False) -> "Grid":
+        """If `numbered`, each cell has its flat index as a note."""
+        notes = map(str, itertools.count()) if numbered else itertools.repeat("")
+        rows = np.atleast_2d(array)
+        return cls(title, [[cell_of(value, next(notes)) for value in row] for row in rows])
 
     @classmethod
     def of_labels(cls, title: str, array: Any) -> "Grid":
         """For numbers that name something, such as indices, and so are not larger or smaller."""
         return cls(title, [[Cell(str(label)) for label in row] for row in np.atleast_2d(array)])
-
-    @classmethod
-    def with_flat_indices(cls, title: str, array: Any) -> "Grid":
-        """Each cell has its flat index as a note."""
-        index = itertools.count()
-        rows = np.atleast_2d(array)
-        return cls(title, [[cell_of(value, str(next(index))) for value in row] for row in rows])
 
     @property
     def shape(self) -> tuple[int, int]:
