@@ -43,7 +43,8 @@ def _scene(layer: AveragePool) -> Scene:
         regions = padded.window(output)
         marks, lines = list(map(padded.mark, regions)), [census(list(regions.values()))]
         window = Box.around(marks)
-        total = number(plane[layer.elements(output)].sum())
+        real = (slice(*axis.bounds(o)) for axis, o in zip(layer.axes, output, strict=True))
+        total = number(plane[*real].sum())
         for grid, side in enumerate(RULES, start=1):
             marks.append(Mark(grid, *output, "chosen"))
             divisor, result = divisors[side][output], number(outputs[side][output])

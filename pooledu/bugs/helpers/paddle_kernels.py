@@ -128,11 +128,6 @@ class AveragePool:
     def output_shape(self) -> Shape:
         return (*self.x.shape[:2], *(axis.count for axis in self.axes))
 
-    def elements(self, output: Shape) -> Any:
-        """The index of one window's real elements, in a plane or in a batch."""
-        windows = (axis.taps(o) for o, axis in zip(output, self.axes, strict=True))
-        return ..., *(slice(max(taps.start, 0), max(taps.stop, 0)) for taps in windows)
-
     def divisors(self, pool_size: Function) -> Array:
         """One for each output of a plane: the product of every axis's `pool_size`."""
         factors = []
