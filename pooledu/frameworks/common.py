@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,18 +24,16 @@ from pooledu.windows import Axis, Padding, Uneven, Windows, pad
 Twin = Callable[..., Any]
 
 
-class Placeholder(NamedTuple):
+@dataclass(frozen=True)
+class Placeholder:
     """An input with no values. Given one, a twin returns its `Layer`, which is how `port` asks."""
 
     shape: Shape
+    dtype = np.dtype(np.float32)
 
     @property
     def ndim(self) -> int:
         return len(self.shape)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.float32)
 
 
 def has_nan(x: Array | Placeholder) -> bool:

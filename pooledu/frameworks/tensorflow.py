@@ -106,7 +106,9 @@ def _run(layer: Layer, x: Any) -> Any:
     return out
 
 
-def _any_rank(op: str, rank: int | None, default_format: str | None) -> Twin:
+def _pool(rank: int | None, op: str) -> Twin:
+    default_format = f"N{common.pooled(rank)}C" if rank else None  # None takes any rank
+
     def twin(
         input: Any, ksize: Any, strides: Any, padding: Any,
         data_format: str | None = default_format, name: str | None = None,
@@ -118,13 +120,9 @@ def _any_rank(op: str, rank: int | None, default_format: str | None) -> Twin:
     return twin
 
 
-def _one_rank(rank: int, op: str) -> Twin:
-    return _any_rank(op, rank, f"N{common.pooled(rank)}C")
-
-
-max_pool, avg_pool = _any_rank("max", None, None), _any_rank("avg", None, None)
-max_pool1d, max_pool2d, max_pool3d = in_each_rank(_one_rank, "max_pool{}d", op="max")
-avg_pool1d, avg_pool2d, avg_pool3d = in_each_rank(_one_rank, "avg_pool{}d", op="avg")
+max_pool, avg_pool = _pool(None, "max"), _pool(None, "avg")
+max_pool1d, max_pool2d, max_pool3d = in_each_rank(_pool, "max_pool{}d", op="max")
+avg_pool1d, avg_pool2d, avg_pool3d = in_each_rank(_pool, "avg_pool{}d", op="avg")
 
 
 def pool(
