@@ -14,7 +14,7 @@ def forward(
     pool_size: Function, x: Any, kernel_size: Sizes, stride: Sizes, padding: PaddingLike,
     ceil_mode: bool = False, exclusive: bool = True, backend: str = "numpy",
 ) -> Array:  # fmt: skip
-    layer = AveragePool.checked(x, kernel_size, stride, padding, ceil_mode, exclusive)
+    layer = AveragePool(x, kernel_size, stride, padding, ceil_mode, exclusive)
     return layer.forward(fixed=pool_size is pool_size_after, backend=backend)
 
 
@@ -22,7 +22,7 @@ def backward(
     pool_size: Function, grad: Any, x: Any, kernel_size: Sizes, stride: Sizes, padding: PaddingLike,
     ceil_mode: bool = False, exclusive: bool = True, backend: str = "numpy",
 ) -> Array:  # fmt: skip
-    layer = AveragePool.checked(x, kernel_size, stride, padding, ceil_mode, exclusive)
+    layer = AveragePool(x, kernel_size, stride, padding, ceil_mode, exclusive)
     return layer.backward(grad, pool_size, backend)
 
 

@@ -29,7 +29,7 @@ def explore(x: Any) -> Explorer:
         Control("ceil_mode", [False, True], True),
         Control("exclusive", [False, True], False),
     ]
-    return Explorer(controls, lambda **given: _scene(AveragePool.checked([[plane]], **given)))
+    return Explorer(controls, lambda **given: _scene(AveragePool([[plane]], **given)))
 
 
 def _scene(layer: AveragePool) -> Scene:

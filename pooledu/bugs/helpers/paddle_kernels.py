@@ -6,7 +6,6 @@ and so does the backward pass.
 
 import functools
 import itertools
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -94,19 +93,13 @@ def in_cuda(
     out[output] = total / x.dtype.type(divisor)
 
 
-@dataclass(frozen=True)
 class AveragePool:
     """One call, with its arguments checked."""
 
-    x: Array
-    axes: list[PaddleAxis]
-    exclusive: bool
-
-    @classmethod
-    def checked(
-        cls, x: Any, kernel_size: Sizes, stride: Sizes, padding: PaddingLike,
+    def __init__(
+        self, x: Any, kernel_size: Sizes, stride: Sizes, padding: PaddingLike,
         ceil_mode: bool, exclusive: bool,
-    ) -> "AveragePool":  # fmt: skip
+    ) -> None:  # fmt: skip
         x = floats("x", x, 4, 5)
         names, ceil_mode = "DHW"[5 - x.ndim :], arguments.flag("ceil_mode", ceil_mode)
         kernels = arguments.sizes("kernel_size", kernel_size, names)
@@ -122,7 +115,7 @@ class AveragePool:
                     f"kernel_size={kernel_size!r} does not fit in x, of shape {x.shape}, with "
                     f"padding={padding!r}. On that axis, kernel_size={size} would work."
                 )
-        return cls(x, axes, arguments.flag("exclusive", exclusive))
+        self.x, self.axes, self.exclusive = x, axes, arguments.flag("exclusive", exclusive)
 
     @property
     def output_shape(self) -> Shape:

@@ -24,7 +24,6 @@ def replaces_after(value: float, best: float) -> bool:
     return not value <= best
 
 
-@functools.cache
 def build_loops(replaces_before: Replaces, replaces_after: Replaces) -> Any:
     def in_loops(
         x: Array, ksize: Pair, stride: Pair, propagate_nans: bool, values: Array, indices: Array
