@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from pooledu.drawing.canvas import Picture
 from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Box, Grid, Link, Mark, Pick, Scene
@@ -46,7 +46,7 @@ def _scene(grad: Any, x: Any, kernel_size: int, stride: int, op: str, ties: str)
     return Scene(grids, summary, GRAD, pick, stacked=True, idle=["ties"] if op == "avg" else [])
 
 
-def gradient_routes(grad: Any, x: Any, kernel_size: int, stride: int, op: str = "max") -> Figure:
+def gradient_routes(grad: Any, x: Any, kernel_size: int, stride: int, op: str = "max") -> Picture:
     """Every output's way back, at once."""
     scene = _scene(grad, x, kernel_size, stride, op, "first")
     picks = [scene.pick(o) for o in np.flatnonzero(grad).tolist()]

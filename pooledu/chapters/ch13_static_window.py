@@ -1,11 +1,9 @@
 """When a graph's window is fixed, and when its input's length is known."""
 
-from matplotlib.figure import Figure
-
-from pooledu.drawing.canvas import boxes_picture
+from pooledu.drawing.canvas import Picture, boxes_picture
 
 
-def two_moments() -> Figure:
+def two_moments() -> Picture:
     build, run = (
         "build the graph\nthe window is fixed here",
         "run the graph\nthe length is known here",

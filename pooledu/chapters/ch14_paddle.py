@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from pooledu.bugs.helpers import paddle_kernels as paddle
 from pooledu.bugs.helpers.paddle_kernels import AveragePool, in_loops
+from pooledu.drawing.canvas import Picture
 from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Box, Grid, Mark, Pick, Scene
@@ -56,7 +56,7 @@ def _scene(layer: AveragePool) -> Scene:
     return Scene(grids, f"The fix changes {counted(differing, 'output')}.", 2, pick, filling=[1, 2])
 
 
-def two_pool_sizes(row: Any, kernel_size: int, stride: int, padding: int, at: int) -> Figure:
+def two_pool_sizes(row: Any, kernel_size: int, stride: int, padding: int, at: int) -> Picture:
     """The elements that each of the fix's two assignments counts, for window `at` of a row."""
     x = inputs.small_array("row", row)
     padded = Padded(x, [Axis(x.size, kernel_size, stride, 1, padding, padding)], [at + 1])

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from pooledu.bugs import tf_nanprop
 from pooledu.bugs.helpers import LOWEST
 from pooledu.bugs.helpers.nan_scan import forward
 from pooledu.bugs.helpers.tf_kernels import replaces_after, replaces_before
-from pooledu.drawing.canvas import boxes_picture
+from pooledu.drawing.canvas import Picture, boxes_picture
 from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.scene import Box, Cell, Grid, Link, Mark, Pick, Scene, cell_of
 from pooledu.drawing.text import number
@@ -70,7 +69,7 @@ def _scene(window: Any, switch: str) -> Scene:
     return Scene(grids, summary, 0, pick, stacked=True, filling=[1, 2])
 
 
-def nan_switch() -> Figure:
+def nan_switch() -> Picture:
     op, cudnn, own = "the op's flag: propagate_nans", "cuDNN", "TensorFlow's\nown kernel"
     arrows = {
         (tf_nanprop.SWITCH, op): "read once, when\nthe op is constructed",

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from pooledu.drawing.bits import bits_picture
-from pooledu.drawing.canvas import boxes_picture
+from pooledu.drawing.canvas import Picture, boxes_picture
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Pick
 from pooledu.drawing.text import number
@@ -14,7 +12,7 @@ from pooledu.viz import inputs
 from pooledu.windows import Axis
 
 
-def window_on_row(row: Any, start: int, kernel_size: int, title: str = "input") -> Figure:
+def window_on_row(row: Any, start: int, kernel_size: int, title: str = "input") -> Picture:
     """A window anywhere, even where no sound setting would put one."""
     x = inputs.small_array("row", row)
     padded = Padded(x, [Axis(x.size, kernel_size)], [start + 1])
@@ -22,7 +20,7 @@ def window_on_row(row: Any, start: int, kernel_size: int, title: str = "input") 
     return grids_picture([padded.grid(title)], Pick(marks))
 
 
-def ranking(window: Any, start: Any) -> Figure:
+def ranking(window: Any, start: Any) -> Picture:
     """A window's values and a scan's starting value, from least to greatest."""
     first = f"the start\n{number(start, 3)}"
     boxes = {number(value): value for value in inputs.small_array("window", window)}
@@ -30,5 +28,5 @@ def ranking(window: Any, start: Any) -> Figure:
     return boxes_picture([sorted(boxes, key=boxes.__getitem__)], {}, marked=[first])
 
 
-def integer_bits(value: int) -> Figure:
+def integer_bits(value: int) -> Picture:
     return bits_picture(f"the 32 bits of {value:,}", f"{value:032b}", width=8, kept=32)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pooledu.drawing.canvas import Picture
 from pooledu.drawing.explorer import Control, Explorer
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Grid, Mark, Pick, Scene
@@ -44,7 +45,7 @@ def _scene(
     return Scene(grids, "\n".join(reasons) or "All five agree.", len(rows), pick)
 
 
-def windows(row: Any, kernel_size: int, stride: int, padding: int) -> Any:
+def windows(row: Any, kernel_size: int, stride: int, padding: int) -> Picture:
     """The first window of each."""
     scene = _scene(row, "max", kernel_size, stride, padding, False)
     return grids_picture(scene.grids[:-1], Pick(scene.pick(0).marks[1:]))

@@ -17,7 +17,7 @@ from pooledu.viz import inputs
 from pooledu.windows import Axis, adaptive, fractional
 
 
-def _ladders(row: Any, axes: dict[str, Axis]) -> Any:
+def _ladders(row: Any, axes: dict[str, Axis]) -> Picture:
     x = inputs.small_array("row", row)
     grids = [Grid.of(title, np.tile(x, (axis.count, 1))) for title, axis in axes.items()]
     marks = [
@@ -29,11 +29,11 @@ def _ladders(row: Any, axes: dict[str, Axis]) -> Any:
     return grids_picture(grids, Pick(marks))
 
 
-def adaptive_windows(row: Any, output_size: int) -> Any:
+def adaptive_windows(row: Any, output_size: int) -> Picture:
     return _ladders(row, {"one row for each window": adaptive(len(row), output_size)})
 
 
-def fractional_windows(row: Any, kernel_size: int, output_size: int, seeds: list[int]) -> Any:
+def fractional_windows(row: Any, kernel_size: int, output_size: int, seeds: list[int]) -> Picture:
     phases = {f"seed {seed}": np.random.default_rng(seed).random() for seed in seeds}
     size = len(row), kernel_size, output_size
     return _ladders(row, {title: fractional(*size, phase) for title, phase in phases.items()})

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from pooledu.drawing.canvas import Picture
 from pooledu.drawing.plotting import grids_picture
 from pooledu.drawing.scene import Cell, Grid, Mark, Pick
 
 
-def bits_picture(title: str, bits: str, width: int, kept: int) -> Figure:
+def bits_picture(title: str, bits: str, width: int, kept: int) -> Picture:
     """Rows of bits with the 1s ringed. Those after the first `kept` are dashed."""
     cells = [Cell(bit, "plain" if place < kept else "absent") for place, bit in enumerate(bits)]
     rows = [cells[i : i + width] for i in range(0, len(bits), width)]
@@ -17,6 +17,6 @@ def bits_picture(title: str, bits: str, width: int, kept: int) -> Figure:
     return grids_picture([Grid(title, rows)], Pick(ones))
 
 
-def ones_marked(title: str, array: Any) -> Figure:
+def ones_marked(title: str, array: Any) -> Picture:
     marks = [Mark(0, row, column, "chosen") for row, column in np.argwhere(array).tolist()]
     return grids_picture([Grid.of(title, array)], Pick(marks))
