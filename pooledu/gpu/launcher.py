@@ -179,14 +179,17 @@ def _check_size_on_cpu(config: Configuration) -> None:
         emulator.check_size(config, why if sys.platform == "emscripten" else f"{why} {cure}\n")
 
 
+def _is_on_a_real_gpu(arg: Any) -> bool:
+    return on_device(arg) and not hasattr(arg, "emulated_memory")
+
+
 def run_observed(kernel: Any, config: Configuration, args: Arguments, observer: Observer) -> None:
     """Run on the emulator. Arrays on a real GPU are copied to the host for it, and back."""
     copies: dict[int, tuple[Any, Any]] = {}
 
     def fetch(arg: Any, _: str) -> Any:
-        if not on_device(arg) or hasattr(arg, "emulated_memory"):
+        if not _is_on_a_real_gpu(arg):
             return arg
-        detect.require_gpu("An array on a GPU was given")
         array, turned = device.forwards(device.adopt(arg))
         return copies.setdefault(id(arg), (array, device.to_host(array)))[1][turned]
 
@@ -269,7 +272,9 @@ def checked_arguments(kernel: Any, args: Arguments, /, **named: Any) -> Argument
         raise TypeError(f"{wanted} cannot take the {len(args)} given: {error}.") from None
     bound.apply_defaults()
     for arg in leaves(bound.args):
-        if not (isinstance(arg, ON_THE_HOST) or on_device(arg)):
+        if _is_on_a_real_gpu(arg):
+            detect.require_gpu("An array on a GPU was given")
+        elif not (isinstance(arg, ON_THE_HOST) or on_device(arg)):
             raise TypeError(
                 f"A kernel takes arrays, numbers and tuples of them, but got a "
                 f"{type(arg).__name__}. Convert it with np.asarray."

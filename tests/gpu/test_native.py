@@ -7,6 +7,7 @@ import functools
 import math
 import operator
 import threading
+import types
 
 import numpy as np
 import pytest
@@ -335,6 +336,46 @@ def test_a_launch_is_compiled_if_it_is_large_or_long_or_often_repeated(capsys, m
     assert out[0] == 2 * (10**6 + 20) and capsys.readouterr().out == "once\n" * 3
     repeated = [on_the_cpu(count, (1, 64), np.zeros(1, int), 1).executor for _ in range(10)]
     assert (repeated[0], repeated[-1]) == ("emulator", "native")
+
+
+def test_a_long_launch_sees_the_values_that_the_first_launch_froze():
+    def times(SCALE):  # it hides the global
+        return cuda.jit(device=True)(lambda value: value * SCALE)
+
+    enclosed, hundredfold, settings = 1, times(100), types.ModuleType("settings")
+    settings.size, settings.enclosed = 5, cuda.jit(device=True)(lambda: enclosed)
+
+    @cuda.jit
+    def read(out, goes_on):
+        if goes_on:
+            out[0], out[1], out[2] = SCALE, hundredfold(1), enclosed
+            out[3], out[4] = settings.size, settings.enclosed()
+
+    emulated(read, (1, 1), np.zeros(5), False)
+    enclosed = settings.size = 7
+    assert assert_they_agree(read, (1, 1), np.zeros(5), True)[0].tolist() == [2, 100, 1, 5, 1]
+    assert (SCALE, enclosed, settings.size) == (2, 7, 7)
+
+
+def test_a_global_that_two_functions_froze_differently_is_left_to_the_emulator(monkeypatch):
+    scale = cuda.jit(device=True)(lambda: SCALE)
+
+    def both(out):
+        out[0], out[1] = scale(), SCALE
+
+    monkeypatch.setattr(launcher, "EMULATED_WORK", 0)
+    assert on_the_cpu(cuda.jit(both), (1, 1), np.zeros(2)).executor == "native"
+    monkeypatch.setitem(globals(), "SCALE", 3)
+    assert on_the_cpu(cuda.jit(both), (1, 1), out := np.zeros(2)).executor == "emulator"
+    assert out.tolist() == [2, 3]
+
+
+@pytest.mark.skipif(gpu.status().on_gpu, reason="it would be run")
+@pytest.mark.parametrize("blocks", [1, 2**13])
+def test_another_librarys_device_array_needs_a_gpu_at_any_size(blocks):
+    foreign = types.SimpleNamespace(__cuda_array_interface__=np.zeros(2).__array_interface__)
+    with pytest.raises(RuntimeError, match="An array on a GPU was given"):
+        gpu.launch(cuda.jit(lambda out: None))[blocks, 256](foreign)
 
 
 def test_a_call_counts_as_work_and_a_random_number_as_much(monkeypatch):

@@ -17,7 +17,7 @@ from numba import cuda
 
 from pooledu._support.arrays import on_device
 from pooledu.gpu import numba_compat
-from pooledu.gpu.arguments import declared_signatures, mapped
+from pooledu.gpu.arguments import declared_signatures, leaves, mapped
 from pooledu.gpu.emulator import functions
 from pooledu.gpu.emulator.arithmetic import as_compiled, as_declared, number_type
 from pooledu.gpu.emulator.arrays import KernelArray, as_kernel_value
@@ -30,6 +30,7 @@ BUILTINS = vars(builtins) | functions.BUILTINS
 
 # The compiler reads a global once, when it first meets a function with these types of argument.
 Constants = dict[str, Any]
+Assign = Callable[[Any], None]  # gives a global, a closure's variable or an attribute a new value
 _frozen: WeakKeyDictionary[Any, dict[tuple[Any, ...], Constants]] = WeakKeyDictionary()
 
 
@@ -52,11 +53,12 @@ def _lookup(root: object, dotted_name: str) -> Any:
 class Module:
     """A module whose attributes are swapped too, for `numba.cuda.grid` or `helpers.beats`."""
 
-    def __init__(self, module: ModuleType, swap: Callable[[Any, str], Any]) -> None:
+    def __init__(self, module: ModuleType, swap: Callable[[Any, str, Assign], Any]) -> None:
         self.__module, self.__swap = module, swap
 
     def __getattr__(self, name: str) -> Any:
-        value = self.__swap(getattr(self.__module, name), name)
+        assign = functools.partial(setattr, self.__module, name)
+        value = self.__swap(getattr(self.__module, name), name, assign)
         setattr(self, name, value)
         return value
 
@@ -72,12 +74,13 @@ class Rebinder:
         is_unsigned = "uint" in str(types) or any("uint" in read[-1] for read in reads)
         watched = {"float32", "float64", *(["int64", "uint64"] if is_unsigned else [])}
         self._reads = [read for read in reads if read[-1] in watched]
-        self.copies: dict[Any, Callable[..., Any]] = {}
+        self._copies: dict[Any, Callable[..., Any]] = {}
+        self.changed: list[tuple[Assign, Any, Any]] = []  # with the frozen value, and today's
 
     def jitted(self, function: Any) -> Callable[..., Any]:
         """The copy of a kernel, a device function or a plain function that one of them calls."""
-        if function in self.copies:
-            return self.copies[function]
+        if function in self._copies:
+            return self._copies[function]
         original = getattr(function, "py_func", function)
         code = original.__code__
         namespace = {"__name__": original.__module__, "__builtins__": BUILTINS, KERNEL_MARK: True}
@@ -85,15 +88,23 @@ class Rebinder:
         defaults = mapped(self._swap, original.__defaults__)
         types = frozenset(read[1:] for read in self._reads if read[0] is code)
         copy = FunctionType(rewritten(code, types), namespace, None, defaults, closure)
-        self.copies[function] = _converting(copy, function)  # first, in case it calls itself
+        self._copies[function] = _converting(copy, function)  # first, in case it calls itself
 
         constants = _frozen.setdefault(function, {}).setdefault(self._types, {})
+        constant = functools.partial(self._constant, constants, "")
         for name in sorted(global_names(code) & original.__globals__.keys()):
-            namespace[name] = self._constant(constants, "", original.__globals__[name], name)
-        cells = original.__closure__ or ()
+            assign = functools.partial(original.__globals__.__setitem__, name)
+            namespace[name] = constant(original.__globals__[name], name, assign)
+        cells, named = original.__closure__ or (), dict(namespace)
         for name, new, old in zip(code.co_freevars, closure, cells, strict=True):
-            new.cell_contents = self._constant(constants, "", old.cell_contents, name)
-        return self.copies[function]
+            assign = functools.partial(setattr, old, "cell_contents")
+            new.cell_contents = named[name] = constant(old.cell_contents, name, assign)
+        # The compiler reads a module's attributes at once too, even on lines that never run.
+        for name, *attributes in _dotted_names(code):
+            value = named.get(name)
+            while attributes and isinstance(value, Module):
+                value = getattr(value, attributes.pop(0), None)
+        return self._copies[function]
 
     def _overloaded(self, choose: Any, *args: Any, **named: Any) -> Any:
         """`@overload` picks a function by the types of the arguments."""
@@ -101,10 +112,13 @@ class Rebinder:
         chosen = choose(*types, **{name: numba.typeof(value) for name, value in named.items()})
         return self.jitted(chosen)(*args, **named)
 
-    def _constant(self, constants: Constants, path: str, value: Any, name: str) -> Any:
+    def _constant(
+        self, constants: Constants, path: str, current: Any, name: str, assign: Assign
+    ) -> Any:
         if path + name not in constants:
-            constants[path + name] = mapped(_snapshot, value)
-        value = constants[path + name]
+            constants[path + name] = mapped(_snapshot, current)
+        if (value := constants[path + name]) is not current:
+            self.changed.append((assign, value, current))
         if value is cuda:
             return CUDA
         if isinstance(value, ModuleType):
@@ -137,16 +151,18 @@ class Rebinder:
 
 
 @contextlib.contextmanager
-def frozen_globals(kernel: Any, types: tuple[Any, ...]) -> Iterator[None]:
-    """Meanwhile, its globals are as the emulator first saw them, for another compile to read."""
+def frozen_globals(kernel: Any, types: tuple[Any, ...]) -> Iterator[bool]:
+    """Meanwhile, what it names is as the emulator first saw it, for another compile to read.
+
+    Gives False if that cannot be, since two of its functions saw one global with different values.
+    """
     (rebinder := Rebinder(KernelArray, types)).jitted(kernel)
     with contextlib.ExitStack() as stack:
-        for function in rebinder.copies:
-            names = getattr(function, "py_func", function).__globals__
-            frozen = {n: value for n, value in _frozen[function][types].items() if n in names}
-            stack.callback(names.update, {name: names[name] for name in frozen})
-            names.update(frozen)
-        yield
+        for assign, frozen, current in rebinder.changed:
+            stack.callback(assign, current)
+            assign(frozen)
+        (again := Rebinder(KernelArray, types)).jitted(kernel)
+        yield all(all(map(np.array_equal, leaves(a), leaves(b))) for _, a, b in again.changed)
 
 
 def _as_a_sample(value: Any, _: str) -> Any:
@@ -184,3 +200,18 @@ def global_names(code: CodeType) -> set[str]:
     """Not `co_names`, where the x of `threadIdx.x` would pass for a notebook's array."""
     names = {i.argval for i in dis.get_instructions(code) if i.opname == "LOAD_GLOBAL"}
     return names.union(*(global_names(c) for c in code.co_consts if isinstance(c, CodeType)))
+
+
+@functools.lru_cache(maxsize=256)
+def _dotted_names(code: CodeType) -> list[list[str]]:
+    """Each variable that it reads, with the attributes that follow: ["settings", "size"]."""
+    names, last = list[list[str]](), list[str]()
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            names.append(last := [step.argval])
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            last.append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            last = []
+    inner = (c for c in code.co_consts if isinstance(c, CodeType))
+    return names + [name for each in inner for name in _dotted_names(each)]

@@ -244,7 +244,9 @@ def run(kernel: Any, config: Configuration, args: tuple[Any, ...]) -> None:
     with _lock:
         if types not in (programs := _programs.setdefault(kernel, {})):
             try:
-                with frozen_globals(kernel, types_of(args)):
+                with frozen_globals(kernel, types_of(args)) as agree:
+                    if not agree:
+                        raise Unsupported("a global that changed between its functions' first uses")
                     programs[types] = Program(kernel, types)
             except Unsupported as missing:
                 programs[types] = missing.with_traceback(None)
