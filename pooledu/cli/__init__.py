@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         add_options(command)
 
     parsed, more = parser.parse_known_args(arguments)
-    if more and (not hasattr(parsed, "settings") or any(word[0] == "-" for word in more)):
+    if more and (not hasattr(parsed, "settings") or any(word[:1] == "-" for word in more)):
         parser.error(f"unrecognized arguments: {' '.join(more)}")
     if more:  # settings that came after an option
         parsed.settings += more

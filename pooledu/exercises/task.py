@@ -1,7 +1,6 @@
 """One exercise. Its stub, its solution and its grader all come from this one value."""
 
 import functools
-import inspect
 import itertools
 import textwrap
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,7 +11,7 @@ from pooledu.checking.capture import quietly
 from pooledu.drawing import sheet
 from pooledu.drawing.markdown import Text, fenced
 from pooledu.exercises import sources
-from pooledu.exercises.graders import Grader, Verdict, failed
+from pooledu.exercises.graders import Grader, Verdict, failed, signature_of
 from pooledu.exercises.rules import Rule
 from pooledu.exercises.sources import Edits
 from pooledu.gpu import Report
@@ -172,7 +171,7 @@ class Task:
             return f"Pass the function itself, not its result: check({self.function_name})."
         if hasattr(answer, "forall") != self.cuda:
             return f"This answer should {'' if self.cuda else 'not '}be decorated with @cuda.jit."
-        wanted, given = (_signature(function) for function in (self.answer, answer))
+        wanted, given = (signature_of(function) for function in (self.answer, answer))
         try:
             given.bind(*(p for p in wanted.parameters.values() if p.kind != p.KEYWORD_ONLY))
         except TypeError:
@@ -202,10 +201,3 @@ class Task:
 
     def _repr_markdown_(self) -> str:
         return f"### {self.title}\n\n{self.statement}\n\n{fenced(self.stub)}"
-
-
-def _signature(function: Any) -> inspect.Signature:
-    try:
-        return inspect.signature(getattr(function, "py_func", function))
-    except ValueError:  # a built-in, which can only be tried
-        return inspect.signature(lambda *args: None)

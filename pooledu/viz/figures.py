@@ -1,6 +1,6 @@
 """Still pictures. Each is a Matplotlib figure, so ``savefig`` works."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ def window(
     padding: PaddingLike = 0,
     *,
     op: str = "max",
-    at: int | Sequence[int] = 0,
+    at: Sizes = 0,
     dilation: Sizes = 1,
     ceil_mode: bool = False,
     divisor: str | int = "input",
@@ -94,7 +94,7 @@ def window(
     )  # fmt: skip
     numbers = np.arange(pooled.out.size).reshape(pooled.out.shape)
     try:
-        which = (numbers[tuple(at)] if isinstance(at, Sequence) else numbers.flat[at]).item()
+        which = (numbers[*np.asarray(at)] if np.ndim(at) else numbers.flat[at]).item()
     except (IndexError, ValueError):
         raise ValueError(f"at={at!r} is not in the output, of shape {numbers.shape}.") from None
     scene = pooled.scene()

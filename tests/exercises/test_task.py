@@ -11,6 +11,10 @@ def maxima(x, kernel_size, stride):
     return np.lib.stride_tricks.sliding_window_view(x, kernel_size)[::stride].max(1)
 
 
+def ink(page):
+    return exercises.get("save-the-ink").answer(page)
+
+
 def real(batch, lengths):
     return np.arange(batch.shape[1]) < lengths[:, None]
 
@@ -62,6 +66,9 @@ def test_an_unknown_name():
         ("pool-a-row", lambda x, k, s: maxima(x, k, s).astype("f4"), "is 0.89999998, and should"),
         ("beat-the-ramp", "abc", "Give a 1-D list"),
         ("beat-the-ramp", [], "cannot be pooled"),
+        ("worse-than-off", [], "cannot be pooled"),
+        ("save-the-ink", lambda page: tuple(map(np.float64, ink(page))), "The dtype is float64"),
+        ("pool-a-row", max, "is wrong on"),
         ("pad-a-maximum", lambda a, k, s, p: pooledu.max_pool(np.pad(a, p), k, s), "with zeros"),
     ],
 )

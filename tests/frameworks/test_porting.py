@@ -84,3 +84,5 @@ def test_the_command_line(capsys):
     assert capsys.readouterr().out == f"{compare([1, np.nan, 3, 4], 3, 2, 1, ceil_mode=True)}\n"
     assert cli.main(["compare", "x=1,2", "3"]) == 2
     assert "should be NAME=VALUE" in capsys.readouterr().err
+    assert cli.main(["port", "torch", "max_pool2d", *where, ""]) == 2
+    assert "'' should be NAME=VALUE" in capsys.readouterr().err

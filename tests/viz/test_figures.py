@@ -194,3 +194,8 @@ def test_real_elements_are_spoken_of_only_where_some_are_not():
     assert "divisor" not in repr(viz.window([1, 2, 3, 4], 2, op="avg"))
     assert "is fixed" in repr(viz.window([1, 2, 3, 4], 2, op="avg", divisor=5))
     assert "2 real elements" in repr(viz.window([1, 2, 3, 4], 2, padding=1, at=1))
+
+
+def test_a_position_may_be_an_array():
+    at_a_tuple, at_an_array = (viz.window(np.eye(4), 2, at=at) for at in [(0, 1), np.array([0, 1])])
+    assert repr(at_an_array) == repr(at_a_tuple)

@@ -1,5 +1,6 @@
 """Ways to judge an answer: against the solution, by `check`, by the bugs it exposes, by a trace."""
 
+import inspect
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,13 @@ class Verdict(NamedTuple):
 
 def failed(summary: str, *blocks: Block) -> Verdict:
     return Verdict(False, summary, blocks)
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    try:
+        return inspect.signature(getattr(function, "py_func", function))
+    except ValueError:  # a built-in, which can only be tried
+        return inspect.signature(lambda *args: None)
 
 
 class Grader:

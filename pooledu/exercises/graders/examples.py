@@ -103,8 +103,8 @@ class Examples(Grader):
 
     def _lesser_fault(self, example: Example, seen: Observation) -> Verdict | None:
         dtype = example.returns[0].values.dtype if self.keeps_dtype else None
-        if dtype is not None and not has_dtype(seen.returned.dtype, dtype):
-            return failed(f"The dtype is {seen.returned.dtype}, and should be {dtype}.")
+        if dtype is not None and not has_dtype(got := np.asarray(seen.returned).dtype, dtype):
+            return failed(f"The dtype is {got}, and should be {dtype}.")
         inputs = {n: value for n, value in example.arguments.items() if not isinstance(value, list)}
         for name, before in arrays_in(inputs).items():
             if name not in example.writes and changed(before, seen.arrays[name]):

@@ -18,7 +18,7 @@ from pooledu.checking.oracle import as_numbers, run
 from pooledu.drawing import sheet
 from pooledu.drawing.sheet import side_by_side
 from pooledu.drawing.text import listed
-from pooledu.exercises.graders import Grader, Verdict, failed, fingerprint
+from pooledu.exercises.graders import Grader, Verdict, failed, fingerprint, signature_of
 
 
 class Spy:
@@ -82,7 +82,7 @@ class Checked(Grader):
         report = examine(fn, cases, with_options=False)
         if report.passed:
             return Verdict(True, f"It is right on all {report.calls:,} calls.")
-        renamed = not set(fn.spelling) <= set(inspect.signature(answer).parameters)
+        renamed = not set(fn.spelling) <= set(signature_of(answer).parameters)
         # The snippet comes last, and calls by keyword.
         return failed(report._summary, *report._details[: -1 if renamed else None])
 
@@ -131,12 +131,13 @@ class Exposes(Grader):
             return failed(f"It has {x.size} elements. Do it with {self.max_size} or fewer.")
         if self.finite and not np.isfinite(x).all():
             return failed(f"Use only numbers that are finite as {x.dtype}.")
-        if isinstance(right := attempt(self.right, x).result, Exception):
-            return failed(f"That input cannot be pooled. {right}")
-        return self._tried_on(x, right)
+        return self._tried_on(x)
 
-    def _tried_on(self, x: np.ndarray, right: Any) -> Verdict:
-        theirs = {name: pool(x) for name, pool in self.suspects.items()}
+    def _tried_on(self, x: np.ndarray) -> Verdict:
+        try:
+            right, theirs = self.right(x), {name: pool(x) for name, pool in self.suspects.items()}
+        except Exception as error:
+            return failed(f"That input cannot be pooled. {error}")
         missed = {name: a for name, a in theirs.items() if np.array_equal(a, right, equal_nan=True)}
         answers = {self.reference: right} | (missed or theirs)
         table = side_by_side({name: {"": np.asarray(a)} for name, a in answers.items()}, False)
