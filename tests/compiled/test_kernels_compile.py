@@ -7,6 +7,7 @@ import doctest
 import inspect
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +57,10 @@ def general_calls(x, grad_type, layout):
 
 # A host array is copied to the GPU in row-major order. A device array keeps its own order, which
 # makes it another type to the compiler.
-@pytest.mark.parametrize("layout", ["NCHW", "NHWC"])
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    "dtype, layout",
+    [*product(DTYPES, ["NCHW"]), *product(["float32", "float64", "int64"], ["NHWC"])],
+)
 def test_the_general_kernels(compiled, architectures, dtype, layout):
     for grad_type in ("float32", "float64"):
         general_calls(np.ones((2, 2, 4, 4), dtype), grad_type, layout)

@@ -34,7 +34,7 @@ def test_every_rung_is_right_natively(without_gpu, monkeypatch, name):
 @pytest.mark.parametrize("rung", [per_output, coalesced, fixed_window, tiled, strips])
 def test_a_rung_on_a_real_layer(without_gpu, rung):
     x = np.random.default_rng(0).standard_normal((64, 112, 112), np.float32)
-    expected = pooledu.max_pool(x, 3, 2, 1, layout="CHW", backend="numba")
+    expected = pooledu.max_pool(x, 3, 2, 1, layout="CHW", backend="numpy")
     rung.plan(x, Window(3, 2, 1), out := np.zeros_like(expected)).launch()
     assert_array_equal(out, expected)
 
@@ -54,7 +54,7 @@ def test_the_backend_on_the_first_pool_of_a_resnet(without_gpu, layout, shape):
     x.flat[::1001] = np.nan
 
     def both(operator, *args, **options):
-        return (operator(*args, layout=layout, **options, backend=b) for b in ("cuda", "numba"))
+        return (operator(*args, layout=layout, **options, backend=b) for b in ("cuda", "numpy"))
 
     for window in (Window(3, 2, 1), ((3, 2), 2, 0)):  # a top rung, and the general kernels
         grad, expected = both(pooledu.max_pool, x, *window)

@@ -22,7 +22,6 @@ class Compiled(NamedTuple):
     cubin: bytes
     registers: int
     spilled_bytes: int
-    shared_bytes: int
 
 
 def device_type(arg):
@@ -36,15 +35,26 @@ def types_of(args):
 
 
 @functools.cache
-def compile_for(kernel, types, architecture):
-    capability = divmod(architecture, 10)
+def lowered(kernel, types):
+    """The first half of `cuda.compile_ptx`. It is the slower, and alike for our architectures."""
+    capability = divmod(ARCHITECTURES[0], 10)
     gpu = SimpleNamespace(compute_capability=capability)  # device functions ask which GPU
+    options = {"device": False, "abi": "numba", "cc": capability}
     with mock.patch("numba.cuda.dispatcher.get_current_device", lambda: gpu):
-        ptx, _ = cuda.compile_ptx(kernel.py_func, types, cc=capability)
-    cubin, log = link(ptx, architecture)
+        library, _ = cuda.compiler._compile_pyfunc_with_fixup(kernel.py_func, types, **options)
+    return library
+
+
+def ptx_for(kernel, types, architecture):
+    [ptx] = lowered(kernel, types).get_asm_strs(cc=divmod(architecture, 10))
+    return ptx
+
+
+@functools.cache
+def compile_for(kernel, types, architecture):
+    cubin, log = link(ptx := ptx_for(kernel, types, architecture), architecture)
     spills = sum(map(int, re.findall(r"(\d+) bytes spill", log)))
-    registers = int(re.search(r"Used (\d+) registers", log)[1])
-    return Compiled(ptx, cubin, registers, spills, sum(parse(ptx).shared.values()))
+    return Compiled(ptx, cubin, int(re.search(r"Used (\d+) registers", log)[1]), spills)
 
 
 def link(ptx, architecture):
@@ -64,4 +74,4 @@ def link(ptx, architecture):
 
 
 def program_for(kernel, args, architecture=80):
-    return parse(compile_for(kernel, types_of(args), architecture).ptx)
+    return parse(ptx_for(kernel, types_of(args), architecture))

@@ -1,5 +1,6 @@
 """Registers hold bits. These say what the bits mean for a type, and what instructions compute."""
 
+import functools
 import operator
 
 import numpy as np
@@ -8,6 +9,7 @@ FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
 UNSIGNED = {"f16": np.uint16, "f32": np.uint32, "f64": np.uint64}
 
 
+@functools.cache
 def width(kind):
     return 1 if kind == "pred" else int(kind[1:])
 
@@ -74,6 +76,7 @@ def saturated(value, kind, source):
     return min(max(float(value), limits.min), limits.max)
 
 
+@functools.lru_cache(maxsize=2**16)  # the threads of a launch repeat much of each other's work
 def compute(name, suffixes, bits):
     """The bits of the result, given those of the operands."""
     *options, kind = suffixes

@@ -1,6 +1,7 @@
 """Run a program's threads on the memory of NumPy arrays."""
 
 import ctypes
+import functools
 import itertools
 import re
 
@@ -94,13 +95,16 @@ def run_block(threads):
     return executed
 
 
+@functools.cache
+def constant(operand):
+    if re.match("0[fd]", operand):
+        return int(operand[2:], 16)
+    return int(operand, 0) if operand[0] != "%" else 0xDEADBEEF  # a register not yet set
+
+
 def thread(program, registers, memory):
     def bits(operand):
-        if operand in registers:
-            return registers[operand]
-        if re.match("0[fd]", operand):
-            return int(operand[2:], 16)
-        return int(operand, 0) if operand[0] != "%" else 0xDEADBEEF  # a register not yet set
+        return registers[operand] if operand in registers else constant(operand)
 
     def address(operand):
         return sum(map(bits, operand.strip("[]").split("+"))) % 2**64
@@ -135,6 +139,6 @@ def thread(program, registers, memory):
         elif name == "atom":
             place = address(sources[0])
             registers[target] = old = memory.load(place, kind)
-            memory.store(place, kind, compute(suffixes[-2], [kind], [old, bits(sources[1])]))
+            memory.store(place, kind, compute(suffixes[-2], (kind,), (old, bits(sources[1]))))
         else:
-            registers[target] = compute(name, suffixes, [bits(source) for source in sources])
+            registers[target] = compute(name, suffixes, tuple(map(bits, sources)))

@@ -1,5 +1,6 @@
 """PTX text as a list of instructions."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from typing import NamedTuple
 class Instruction(NamedTuple):
     guard: str | None  # such as "%p1" or "!%p1"
     name: str
-    suffixes: list[str]
+    suffixes: tuple[str, ...]
     operands: list[str]  # a vector is several registers with spaces between
 
 
@@ -19,6 +20,7 @@ class Program(NamedTuple):
     local: dict[str, int]  # as `shared`
 
 
+@functools.cache
 def parse(ptx):
     ptx = re.sub(r"//.*", "", ptx)
     header, body = re.search(r"\.entry [^(]*\((.*?)\)[^{]*\{(.*)\}", ptx, re.DOTALL).groups()
@@ -35,5 +37,5 @@ def parse(ptx):
         if parts := re.fullmatch(r"\s*(?:@(\S+)\s+)?([a-z]\S*)(.*)", statement, re.DOTALL):
             name, *suffixes = parts[2].split(".")
             operands = [operand.strip() for operand in parts[3].split(",")]
-            instructions.append(Instruction(parts[1], name, suffixes, operands))
+            instructions.append(Instruction(parts[1], name, tuple(suffixes), operands))
     return Program(parameters, shared, instructions, labels, local)
