@@ -106,7 +106,8 @@ def test_a_published_book_has_launch_buttons_and_links_back(tmp_path):
         "repository": {"url": "https://github.com/OWNER/NAME", "branch": "main"},
         "html": {"baseurl": "https://example.org/book/"},
     }
-    site, _ = build_a_copy(tmp_path, CHAPTERS, published)
+    pages = [CHAPTERS[number - 1] for number in (1, 3, 12)]  # 12 links to a section of 3
+    site, _ = build_a_copy(tmp_path, pages, published)
     chapter = site / f"{CHAPTERS[0]}.html"
     path = f"{CHAPTERS[0]}.ipynb"
     assert {
@@ -118,7 +119,7 @@ def test_a_published_book_has_launch_buttons_and_links_back(tmp_path):
     assert "%pip install https://example.org/book/downloads/pooledu-" in text
     assert "(https://example.org/book/notebooks/02-output-size.html)" in text
 
-    cells = [cell for page in CHAPTERS for cell in offered(site / f"{page}.html").cells]
+    cells = [cell for page in pages for cell in offered(site / f"{page}.html").cells]
     text = "\n".join(cell.source for cell in cells)
     sections = set(re.findall(r"\(https://example.org/book/(notebooks/\S+)\.html#([^)]+)\)", text))
     assert ("notebooks/03-padding", "same-is-not-padding-1") in sections

@@ -29,6 +29,9 @@ PICTURES = """control => {
     return pictures;
 }"""
 
+# After a change of size, the explorers fit themselves to it in the next frame.
+REDRAWN = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
 # The smallest font in pixels, and the widest text as a share of its cell.
 TEXT_SIZES = """explorer => {
     const texts = [...explorer.querySelectorAll("text")];
@@ -52,6 +55,12 @@ def test_every_explorer_on_a_phone(tab, page):
         assert_no_setting_breaks_it(explorer)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 390
         assert_its_pixels_change_when_it_is_used(explorer)
+
+    tab.set_viewport_size({"width": 375, "height": 560})
+    tab.evaluate(REDRAWN)
+    for explorer in tab.locator(".pooledu-static").all():
+        assert_no_text_is_under_10_pixels_or_outside_its_cell(explorer)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def assert_controls_and_explanation_share_the_screen(explorer):
@@ -77,20 +86,15 @@ def assert_its_pixels_change_when_it_is_used(explorer):
     assert explorer.locator("input").last.input_value() == "0"
 
 
-@pytest.mark.parametrize("page", EXPLORED)
-def test_on_a_small_phone_no_text_is_under_10_pixels_or_outside_its_cell(tab, page):
-    tab.set_viewport_size({"width": 375, "height": 560})
-    tab.goto(file_of(page).as_uri())
-    for explorer in tab.locator(".pooledu-static").all():
-        for control in [*explorer.locator(".pooledu-controls input").all(), None]:
-            if (zoom := explorer.get_by_role("button", name="Enlarge")).is_visible():
-                assert not explorer.locator("text:visible").count()
-                zoom.click()
-            smallest, widest = explorer.evaluate(TEXT_SIZES)
-            assert smallest >= 10 and widest <= 1
-            if control and control.is_enabled():
-                control.press("End")
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 375
+def assert_no_text_is_under_10_pixels_or_outside_its_cell(explorer):
+    for control in [*explorer.locator(".pooledu-controls input").all(), None]:
+        if (zoom := explorer.locator(".pooledu-zoom", has_text="Enlarge")).is_visible():
+            assert not explorer.locator("text:visible").count()
+            zoom.click()
+        smallest, widest = explorer.evaluate(TEXT_SIZES)
+        assert smallest >= 10 and widest <= 1
+        if control and control.is_enabled():
+            control.press("End")
 
 
 def test_a_figure_with_small_text_can_be_enlarged(tab):

@@ -129,14 +129,16 @@ WRONG_FILES = {
     "no answers": (lambda: notebook_of("1 + 1"), "holds no answer"),
     "newer": (lambda: notebook_of(pooledu={"answers_version": 3}), "newer edition"),
     "long answer": (lambda: notebook_of(FLAT_INDEX.source + "#" * 50_000), "50,000 characters"),
-    "huge": (lambda: bytes(31_000_000), "It has 31 MB"),
 }
 
 
-def test_a_wrong_file_is_told_why_and_changes_nothing(tab):
+def test_a_wrong_file_is_told_why_and_changes_nothing(tab, tmp_path):
     open_with(tab, "book/exercises", json.loads(recorded("answers-version-1")))
     before = stored(tab)
     for name, (make, why) in WRONG_FILES.items():
         told = load(tab, make(), f"<i>{name}")
         assert told.startswith(f"<i>{name} was not loaded.") and why in told
+    (huge := tmp_path / "huge").write_bytes(bytes(31_000_000))  # as a buffer, it is slow to send
+    tab.get_by_label("Load answers").set_input_files(huge)
+    expect(tab.locator("p.answers span")).to_contain_text("huge was not loaded. It has 31 MB")
     assert stored(tab) == before
