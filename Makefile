@@ -73,7 +73,7 @@ lint-workflows: .venv-actionlint/bin/actionlint
 
 test-cuda: $(CUDA_ENV)/installed .venv-nvcc/installed
 	$(CUDA_ENV)/bin/pytest --numprocesses auto --dist worksteal tests/compiled \
-		$(patsubst %,tests/gpu/test_%.py,compiler doctor launching programs)
+		$(patsubst %,tests/gpu/test_%.py,arithmetic compiler doctor launching programs subset)
 
 test-gpu: export POOLEDU_REQUIRE_GPU := 1
 test-gpu: $(CUDA_ENV)/installed .venv-nvcc/installed

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -21,9 +22,30 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_configure():
+    """For the hundreds of Pythons that the tests start. Each core has a test of its own to run."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def pytest_collection_finish():
+    """Compiling makes millions of objects that last, and each full collection would visit all."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture(params=backends.NAMES)
 def backend(request):
+    if request.param == "numba":
+        request.getfixturevalue("kernels")
     return request.param
+
+
+@pytest.fixture
+def kernels(request, monkeypatch, fresh_plans):
+    """An unrolled window takes seconds to compile, so a test gets only one, unless it asks."""
+    if getattr(request, "param", "few") == "few":
+        monkeypatch.setattr("pooledu.backends.simd.dispatch.UNROLLED", {(1, 3, 3)})
 
 
 @pytest.fixture

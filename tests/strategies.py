@@ -1,4 +1,4 @@
-"""Hypothesis strategies for whole pooling calls."""
+"""Inputs for tests: Hypothesis strategies for whole pooling calls, and which cases run when."""
 
 import numpy as np
 import pytest
@@ -14,6 +14,12 @@ LAYOUTS = ["W", "NCW", "NWC", "HW", "HWC", "CHW", "NCHW", "NHWC", "DHW", "NCDHW"
 
 def exhaustive(*values):
     return pytest.param(*values, marks=pytest.mark.exhaustive)
+
+
+def a_sample_of(cases, every):
+    """Parameters for a slow test. One in `every` runs by default, and the rest are exhaustive."""
+    cases = [case if type(case) is tuple else (case,) for case in cases]
+    return [exhaustive(*c) if n % every else pytest.param(*c) for n, c in enumerate(cases)]
 
 
 def dtypes(*names):
@@ -45,7 +51,9 @@ def array_of(shape, dtype, extremes=False):
 @st.composite
 def calls(draw, dtype, extremes=False):
     """(x, window settings, output shape) for a call that is valid."""
-    layout = draw(st.sampled_from(LAYOUTS))
+    # With channels last, Numba compiles the same source again. One integer type shows that.
+    is_rare = dtype in INTEGERS and dtype != "int64"
+    layout = draw(st.sampled_from([each for each in LAYOUTS if not (is_rare and each[-1] == "C")]))
     rank = sum(letter in "DHW" for letter in layout)
     longest = {1: 12, 2: 7, 3: 4}[rank]
     shape = [draw(st.integers(1, longest if letter in "DHW" else 2)) for letter in layout]

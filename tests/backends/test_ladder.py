@@ -14,6 +14,7 @@ from pooledu.backends.ladder import rungs as by_name
 from pooledu.backends.ladder.plans import LaunchPlan, Window
 from pooledu.gpu.launcher import launch_our_own
 from tests import rungs
+from tests.strategies import a_sample_of
 
 BOTH = ("cuda", "loops")
 each_rung = pytest.mark.parametrize("name", rungs.SOUND)
@@ -26,7 +27,7 @@ def no_type_check(monkeypatch):
 
 
 @each_rung
-@pytest.mark.parametrize("window", rungs.WINDOWS, ids=str)
+@pytest.mark.parametrize("window", a_sample_of(rungs.WINDOWS, every=4), ids=str)
 def test_a_rung_is_right_and_has_no_hazard(name, window):
     reports = []
     rungs.SOUND[name](lambda plan: reports.append(plan.trace()), window)

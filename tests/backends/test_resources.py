@@ -19,6 +19,8 @@ from pooledu import backends
 from pooledu.backends.numba import NumbaBackend, max_rows
 from pooledu.backends.simd import buffers
 
+pytestmark = pytest.mark.usefixtures("kernels")
+
 RNG = np.random.default_rng(0)
 
 OPERATORS = {
@@ -139,13 +141,13 @@ for kernel, instruction in [(max_rows, "fcmp"), (avg_rows, "fadd"), (pool, "fcmp
 
 
 def test_a_repeated_call_compiles_nothing_more_even_in_another_process(python):
-    pooledu.max_pool(np.ones(64, np.float32), 2, backend="numba")
+    pooledu.max_pool(np.ones(64, np.float32), 3, backend="numba")
     script = """
 import numpy as np, pooledu
 from pooledu.backends.simd.separable import pool
 x = np.ones(64, np.float32)
 for _ in range(3):
-    pooledu.max_pool(x, 2, backend="numba")
+    pooledu.max_pool(x, 3, backend="numba")
 print(len(pool.signatures), len(pool.stats.cache_misses), x.flags.writeable)
 """
     assert python("-c", script).stdout == "1 0 True\n"
@@ -219,6 +221,7 @@ def in_a_copy(tmp_path):
     return run
 
 
+@pytest.mark.exhaustive
 def test_an_edited_helper_never_reaches_the_disk_cache(in_a_copy):
     assert in_a_copy(EDIT_AND_CALL, "restore later") == "False"
     assert in_a_copy(EDIT_AND_CALL, "restore first") == "False"

@@ -18,6 +18,8 @@ from pooledu.backends import numba as general
 from pooledu.backends.simd import buffers, lines
 from tests.strategies import exhaustive
 
+pytestmark = pytest.mark.usefixtures("kernels")
+
 RANDOM = np.random.default_rng(0)
 
 
@@ -80,7 +82,7 @@ def layers(draw, channels, widest):
 )
 @pytest.mark.parametrize(
     "kernels, dtype",
-    [("few", "float32"), exhaustive("all", "float32"), exhaustive("all", "float64")],
+    [("few", "float32"), exhaustive("all", "float32"), exhaustive("few", "float64")],
     indirect=["kernels"],
 )
 def test_against_loops(only_simd, channels, widest, dtype):
@@ -143,6 +145,9 @@ def test_whole_planes_against_loops(only_simd, layout, sizes):
         ((2, 3, 21, 40, 70), "NCDHW", 3, 2, 1),
         ((2, 9, 20, 22, 35), "NDHWC", 3, 1, 1),
         ((3, 5, 9000), "NCW", 4, 4, 0),
+        ((2, 3, 901), "NCW", 2, 2, 1),
+        ((2, 901, 5), "NWC", 2, 1, 0),
+        ((2, 5, 6, 7, 19), "NDHWC", 2, 2, 1),
         ((2, 900, 40), "NWC", 3, 2, 1),
         ((2, 900, 70), "NWC", 3, 2, 1),  # enough channels to be pooled as a column
         ((3, 9, 70), "NWC", 9, 9, 0),
@@ -261,7 +266,7 @@ def test_a_worker_never_joins_a_call_that_has_ended(monkeypatch):
 def test_a_forked_child_can_pool(python):
     script = """
 import multiprocessing, numpy as np, pooledu
-def total(n): return pooledu.max_pool(np.full((1024, 1024), n, np.float32), 2).sum() / 512**2
+def total(n): return pooledu.max_pool(np.full((1024, 1024), n, np.float32), 4).sum() / 256**2
 total(0)
 with multiprocessing.get_context("fork").Pool(2) as pool:
     print(*pool.map(total, [1, 2]))
@@ -269,6 +274,7 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert python("-c", script, NUMBA_NUM_THREADS="2").stdout == "1.0 2.0\n"
 
 
+@pytest.mark.exhaustive
 def test_it_works_where_no_cache_can_be_written(python):
     script = """
 import numba.core.caching as caching

@@ -96,6 +96,7 @@ def test_a_thread_that_is_interrupted_as_it_resumes_leaves_its_answer_to_no_othe
     assert generators.greenlet(wait).switch() == "at a barrier"
 
 
+@pytest.mark.exhaustive
 def test_the_emulator_and_the_tracer_pass_their_own_tests_on_the_stand_ins(table, python, tmp_path):
     (path := tmp_path / "numba.json").write_text(json.dumps(table))
     result = python(

@@ -10,6 +10,7 @@ from pooledu import check
 from pooledu.checking import diagnosis
 from pooledu.checking.contract import OPERATORS
 from tests.checking.students import argmax, backward, looping, padding_with
+from tests.strategies import a_sample_of
 
 
 def right(x, kernel_size):
@@ -18,7 +19,7 @@ def right(x, kernel_size):
 
 @pytest.mark.parametrize(
     ("fn", "options"),
-    [
+    a_sample_of([
         (looping(), {}),
         (padding_with(constant_values=-np.inf), {}),
         (padding_with(mode="edge"), {}),  # a copy of a cell changes no maximum
@@ -37,7 +38,7 @@ def right(x, kernel_size):
         (lambda x: pooledu.max_pool(x, 3), {"kernel_size": 3}),
         (lambda x, kernel_size: pooledu.max_pool(x, kernel_size, nan_policy="raise"),
          {"nan_policy": "raise"}),
-    ],
+    ], every=3),
 )  # fmt: skip
 def test_a_right_function_passes(fn, options):
     report = check(fn, **options)

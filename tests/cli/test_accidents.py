@@ -77,35 +77,32 @@ if sys.platform == "linux":  # Windows has no fork, and the sandbox of macOS for
     ACCIDENTS["fork"] = (["import os\nos.fork()", RIGHT], [FLAT], [], "")
 
 
-def files_of(notebooks):
-    return {f"{name}.ipynb": notebook(*cells) for name, (cells, *_) in notebooks.items()}
+def assert_marked(folder, notebooks, *options):
+    """All in one run of `grade`, which takes seconds to start."""
+    files = {f"{name}.ipynb": notebook(*cells) for name, (cells, *_) in notebooks.items()}
+    rows = graded(folder, files, *options)
+    for file, (_, passed, failed, words) in zip(files, notebooks.values(), strict=True):
+        row, notes = rows[file], rows[file]["notes"]
+        marks = {name: row[name] for name in exercises.names() if row[name] != "not attempted"}
+        expected = dict.fromkeys(passed, "passed") | dict.fromkeys(failed, "failed")
+        assert marks == expected, f"{file}: {notes}"
+        assert words in notes if words else notes == "", f"{file}: {notes}"
 
 
-def assert_marked(row, passed, failed, words):
-    marks = {name: row[name] for name in exercises.names() if row[name] != "not attempted"}
-    assert marks == dict.fromkeys(passed, "passed") | dict.fromkeys(failed, "failed"), row["notes"]
-    assert words in row["notes"] if words else row["notes"] == ""
-
-
-@pytest.fixture(scope="module")
-def in_any_order(tmp_path_factory):
-    return graded(tmp_path_factory.mktemp("class"), files_of(ORDERS))
-
-
-@pytest.fixture(scope="module")
-def with_accidents(tmp_path_factory):
-    return graded(tmp_path_factory.mktemp("class"), files_of(ACCIDENTS), "--timeout", "5")
-
-
-@pytest.mark.parametrize("name", ORDERS)
-def test_the_order_of_cells(in_any_order, name):
-    assert_marked(in_any_order[f"{name}.ipynb"], *ORDERS[name][1:])
+@pytest.mark.parametrize(
+    "names",
+    [
+        pytest.param(list(ORDERS)[:3], id="helpers"),
+        pytest.param(list(ORDERS)[3:], id="others", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_the_order_of_cells(tmp_path, names):
+    assert_marked(tmp_path, {name: ORDERS[name] for name in names})
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("name", ACCIDENTS)
-def test_an_accident(with_accidents, name):
-    assert_marked(with_accidents[f"{name}.ipynb"], *ACCIDENTS[name][1:])
+def test_accidents(tmp_path):
+    assert_marked(tmp_path, ACCIDENTS, "--timeout", "5")
 
 
 @pytest.mark.exhaustive

@@ -10,6 +10,7 @@ from pooledu._support.contents import TITLES
 from pooledu.checking.capture import quietly
 from pooledu.exercises import sources
 from pooledu.exercises.graders.functions import Checked
+from tests.strategies import a_sample_of
 
 TASKS = list(map(exercises.get, exercises.names()))
 each_task = pytest.mark.parametrize("task", TASKS, ids=exercises.names())
@@ -43,19 +44,19 @@ def test_a_planted_bug_is_one(task):
         assert not task.grader.grade(sources.defined(task.stub, "stub")).passed
 
 
+def assert_each_mutant_gets_its_own_advice(task):
+    for mutant in task.mutants:
+        feedback = task.check(task.mutated(mutant))
+        assert feedback.status == "failed", mutant
+        assert mutant.advice in repr(feedback)
+        assert feedback._repr_html_().startswith("<div")
+
+
 @pytest.mark.parametrize(
-    ("task", "mutant"),
-    [
-        pytest.param(t, s, id=f"{t.name}: {n}", marks=() if t.cuda else pytest.mark.exhaustive)
-        for t in TASKS
-        for n, s in enumerate(t.mutants, start=1)
-    ],
+    "task", a_sample_of([task for task in TASKS if task.mutants], every=9), ids=lambda t: t.name
 )
-def test_a_mutant_is_rejected_with_its_own_advice(task, mutant):
-    feedback = task.check(task.mutated(mutant))
-    assert feedback.status == "failed"
-    assert mutant.advice in repr(feedback)
-    assert feedback._repr_html_().startswith("<div")
+def test_a_mutant_is_rejected_with_its_own_advice(task):
+    assert_each_mutant_gets_its_own_advice(task)
 
 
 @pytest.mark.exhaustive

@@ -9,6 +9,7 @@ from numba import cuda
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pooledu.gpu import emulate
+from tests.strategies import dtypes
 
 ANY_NUMBER = [
     *("a + b", "a - b", "a * b", "a / b", "-a", "a ** 2", "a * 3 / 7", "a * 0.1", "a - b < 0"),
@@ -29,7 +30,7 @@ PAIRS = {
 }
 
 
-@pytest.mark.parametrize("dtype", PAIRS)
+@pytest.mark.parametrize("dtype", dtypes(*PAIRS))
 def test_operators_agree_with_the_compiler(dtype):
     expressions = ANY_NUMBER + NOT_BOOL * (dtype != "bool") + INTEGER * ("int" in dtype)
     lines = ["def function(x, y, out):", " for i in range(2):", "  a, b = x[i], y[i]"]

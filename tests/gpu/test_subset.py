@@ -214,7 +214,7 @@ def test_a_fault_is_found_in_a_branch_that_is_not_taken(body):
 
 
 @needs_the_compiler
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_the_compiler_agrees_on_random_kernels(seed):
     rng, types = random.Random(seed), tuple(ARGUMENTS.values())
     bodies = [drawn(rng) for _ in range(150)]
@@ -222,6 +222,7 @@ def test_the_compiler_agrees_on_random_kernels(seed):
     assert len(confirmed) > 30
 
 
+@pytest.mark.exhaustive
 @needs_the_compiler
 def test_the_compiler_agrees_on_mutants_of_the_solutions():
     rng = random.Random(0)
