@@ -8,6 +8,11 @@ from typing import Any
 
 from pooledu._support.toolkit import advice_on
 
+UNSEEN_READS = (
+    "No missing wait was found, but a trace cannot rule one out here: NumPy can read pinned, "
+    "mapped and managed memory unseen. A read that came too early got NaN or garbage."
+)
+
 
 def main(script: Path, arguments: list[str], trace: bool) -> int:
     if not script.is_file():
@@ -40,6 +45,8 @@ def main(script: Path, arguments: list[str], trace: bool) -> int:
     faulty, launches = sum(map(bool, hazards_by_launch)), len(hazards_by_launch)
     summary = f"pooledu: launches traced on the emulator: {launches:,}. With hazards: {faulty:,}."
     waits = len(watch.missing_waits)
+    if watch.timeline.may_miss_a_read and not waits:
+        print(f"pooledu: {UNSEEN_READS}", file=sys.stderr)
     print(f"{summary} Missing waits: {waits:,}." if waits else summary)
     return 1 if faulty or waits else status
 

@@ -54,6 +54,7 @@ class Timeline:
     def __init__(self) -> None:
         self.faults: list[MissingWait] = []
         self.pending: list[Job] = []
+        self.may_miss_a_read = False  # once a queued job has written to the host's own memory
         self._withheld: dict[Withheld, Job] = {}
         self._host: Clock = Counter()
         self._streams: dict[int, Clock] = {}
@@ -88,8 +89,8 @@ class Timeline:
         job = Job(what, Line.of(_readers_frame()), number, clock[number], touched, arrays)
         self.pending.append(job)
         parts = [Withheld(array, addresses(array), touched) for array in on_host(arrays)]
-        for part in parts:
-            self._withheld[part.hidden()] = job
+        self._withheld |= {part.hidden(): job for part in parts}
+        self.may_miss_a_read |= any(part.written.any() for part in parts)
 
     def host_touches(self, action: str, where: Array) -> None:
         self._look_for_faults("the host", self._host, {action: where}, WAIT)

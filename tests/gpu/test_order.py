@@ -8,7 +8,7 @@ import pytest
 from numba import cuda
 
 from pooledu import exercises, gpu
-from pooledu.gpu import launcher, tracer
+from pooledu.gpu import tracer
 from pooledu.gpu.fallback import kernels, memory, runtime
 from pooledu.gpu.numba_compat import patched
 
@@ -196,8 +196,22 @@ def test_a_read_that_cannot_be_seen_does_not_get_the_result(kind, read, dtype, w
         stream.synchronize()
     assert host.tolist() == [1, 1] and np.array_equal(got, read(host)) == waits
     named = ["got was filled" in str(hazard) for hazard in found]
-    is_lost_in_a_sum = "int" in dtype and np.ndim(got) == 0
-    assert named == ([] if waits or is_lost_in_a_sum else [True])
+    assert named == ([] if waits else [True])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16"])
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_copy_of_narrow_integers_that_cannot_be_seen(dtype, waits):
+    image = np.arange(30, dtype=dtype).reshape(5, 6)
+    with missing_waits() as found:
+        host, stream = cuda.pinned_array_like(image), cuda.stream()
+        cuda.to_device(image).copy_to_host(host, stream)
+        if waits:
+            stream.synchronize()
+        got = np.array(host)
+        stream.synchronize()
+    assert np.array_equal(host, image) and np.array_equal(got, image) == waits
+    assert ["got was filled" in str(hazard) for hazard in found] == [True][waits:]
 
 
 @pytest.mark.parametrize("waits", [True, False])
@@ -225,12 +239,10 @@ def test_later_jobs_and_other_elements_are_not_kept_waiting():
     assert not found and host.tolist() == [2, 2, 1, 1, 7, 7]
 
 
-def test_a_copy_that_nothing_waits_for(capsys):
-    launcher.say_once.cache_clear()
+def test_a_copy_that_nothing_waits_for():
     with missing_waits() as found, cuda.pinned(host := np.zeros(2)):
         cuda.to_device(host).copy_to_host(host, cuda.stream())
     assert "nothing waits" in str(*found)
-    assert "A trace can miss a read from cuda.pinned" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("order", ["none", "event", "early event", "host", "default", "halves"])

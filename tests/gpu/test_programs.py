@@ -60,6 +60,18 @@ def test_trace_passes_a_sound_program(python):
     assert result.returncode == 0 and result.stdout.endswith("With hazards: 0.\n")
 
 
+def test_trace_says_where_it_cannot_rule_out_a_missing_wait(run):
+    body = """
+        host, stream = %s, cuda.stream()
+        cuda.to_device(np.ones(2), stream).copy_to_host(host, stream)
+        print(np.array(host))
+        stream.synchronize()
+    """
+    pinned, plain = (run(body % host, "--trace") for host in ("cuda.pinned_array(2)", "np.ones(2)"))
+    assert "[nan nan]" in pinned.stdout and "cannot rule one out" in pinned.stderr
+    assert "[1. 1.]" in plain.stdout and "cannot rule" not in plain.stderr
+
+
 def test_a_traceback_is_the_scripts_own(run):
     result = run(RACE.replace("+= 1", "= cuda.gird(1)"))
     files = [line for line in result.stderr.splitlines() if line.startswith("  File")]

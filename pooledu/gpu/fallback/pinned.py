@@ -8,7 +8,6 @@ import numpy as np
 
 from pooledu._support.arrays import Array
 from pooledu.gpu.fallback.runtime import timeline
-from pooledu.gpu.launcher import current_hook, say_once
 from pooledu.gpu.streams import addresses
 
 READING = ["tolist", "item", "copy", "astype", "flatten", "tobytes", "argmax", "argmin"]
@@ -73,8 +72,6 @@ def is_pinned(array: Array) -> bool:
 
 @contextlib.contextmanager
 def pinned(*arrays: Array) -> Iterator[None]:
-    if current_hook():
-        say_once("A trace can miss a read from cuda.pinned. One that comes too early gets garbage.")
     _pinned_for_now.extend(arrays)
     try:
         yield
