@@ -1,7 +1,9 @@
+import ast
 import doctest
 import importlib
 import json
 import pkgutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -40,6 +42,13 @@ def test_every_public_function_and_twin_has_an_example_that_runs(name):
         if not isinstance(each, type)
     }
     assert [name for name, text in texts.items() if ">>>" not in text] == []
+
+
+def test_the_name_of_a_class_means_one_thing():
+    files = Path(pooledu.__file__).parent.rglob("*.py")
+    statements = (each for file in files for each in ast.parse(file.read_bytes()).body)
+    names = Counter(each.name for each in statements if isinstance(each, ast.ClassDef))
+    assert names and [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_readme_example():

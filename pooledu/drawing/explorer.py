@@ -70,11 +70,8 @@ class Explorer:
         return widget
 
     def _answer(self, widget: Any, asked: dict[str, Any], buffers: object) -> None:
-        frame = self._frame_after(tuple(asked["state"]), asked["moved"])
+        frame = Frames(self).after_a_move(tuple(asked["state"]), asked["moved"])
         widget.send(frame | {"number": asked["number"]})
-
-    def _frame_after(self, state: State, moved: Any) -> dict[str, Any]:
-        return Frames(self).after_a_move(state, moved)
 
     def __repr__(self) -> str:
         names = ", ".join(control.name for control in self.controls)

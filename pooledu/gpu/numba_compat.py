@@ -6,6 +6,7 @@ A new release may move any of it, and then this is the file to fix, or for the n
 
 import contextlib
 import functools
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, SimpleNamespace
 from typing import Any
@@ -81,6 +82,8 @@ def signatures_in(given: Any) -> list[Signature] | None:
 
 
 # Kernels.
+
+signatures_of = operator.attrgetter("nopython_signatures")  # those that it has been compiled for
 
 
 def option_of(kernel: Any, name: str) -> Any:

@@ -21,7 +21,7 @@ from pooledu import exercises, gpu
 from pooledu._support import toolkit
 from pooledu.gpu import emulator, launcher
 from pooledu.gpu.configuration import Configuration
-from pooledu.gpu.emulator.observers import LikeAGpu
+from pooledu.gpu.emulator.observers import LikeAGpu, Progress
 
 pytestmark = pytest.mark.skipif(not toolkit.has_numba_cuda(), reason="it needs the compiler")
 
@@ -312,7 +312,7 @@ def test_ctrl_c_stops_an_endless_kernel_which_can_then_run_again(waits, monkeypa
 
     interrupt = functools.cache(_thread.interrupt_main)
     assert threading.current_thread() is threading.main_thread()
-    monkeypatch.setattr(gpu.progress.Progress, "show", lambda *_: interrupt())
+    monkeypatch.setattr(Progress, "show", lambda *_: interrupt())
     with pytest.raises(KeyboardInterrupt):
         natively(kernel, (4, 4), np.zeros(2))
     monkeypatch.undo()

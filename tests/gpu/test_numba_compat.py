@@ -20,6 +20,7 @@ IN_NUMBA = [
     *(f"{CONTEXT}.{name}" for name in ("refresh", "_get_global_type")),
     *("core.sigutils.is_signature", "core.sigutils.normalize_signature"),
     *("np.numpy_support.as_dtype", "float32.cast_python_value"),
+    *("core.analysis.compute_cfg_from_blocks", "core.compiler_lock.global_compiler_lock"),
     # backends/simd keeps its own, since importing pooledu.gpu would load numba.cuda.
     *("core.caching.FunctionCache.load_overload", "core.caching.FunctionCache.disable"),
     *("core.cgutils.get_or_insert_function", "core.cgutils.alloca_once", "config.CPU_FEATURES"),
@@ -33,8 +34,12 @@ IN_CUDA = [
     *("cudadrv.devices._runtime.ensure_context", "cudadrv.devices._runtime.get_or_create_context"),
     "devicearray.DeviceNDArray._numba_type_",
 ]
-IN_NUMBA_CUDA = ["compiler.compile_cuda", "nvvm.NVVM.get_ir_version"]
+IN_NUMBA_CUDA = [
+    *("compiler.compile_cuda", "nvvm.NVVM.get_ir_version"),
+    *(f"lowering.CUDALower.{name}" for name in ("pre_block", "lower_inst", "lower_call")),
+]
 OF_A_KERNEL = ["targetoptions", "overloads", "compile_device", "disable_compile"]
+OF_A_KERNEL += ["get_call_template", "_can_compile", "nopython_signatures"]
 
 
 def missing(owner, names):

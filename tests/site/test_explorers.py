@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pooledu import viz
+from pooledu.drawing.explorer import Frames
 from tests.site.built import CHAPTERS, PAGES, file_of
 
 EXPLORED = [page for page in PAGES if "pooledu-static" in file_of(page).read_text("utf-8")]
@@ -126,7 +127,8 @@ def test_while_python_does_not_answer_the_controls_go_back_to_the_picture(tab, t
     expect(tab.locator(".pooledu-notice")).to_contain_text("move the control again")
     expect(tab.locator("select")).to_have_value("max")
 
-    tab.evaluate("text => answer(JSON.parse(text))", json.dumps(explorer._frame_after((1,), 0)))
+    frame = Frames(explorer).after_a_move((1,), 0)
+    tab.evaluate("text => answer(JSON.parse(text))", json.dumps(frame))
     expect(tab.locator(".pooledu-text")).to_contain_text("(3 + 1) / 2")
     expect(tab.locator("select")).to_have_value("avg")
     expect(tab.locator(".pooledu-notice")).to_be_hidden()

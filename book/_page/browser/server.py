@@ -6,7 +6,7 @@ from typing import Any
 from book._page.browser import answers, playground
 from book._page.browser.shims.absent import NOT_HERE
 from pooledu.drawing import sheet
-from pooledu.drawing.explorer import Explorer
+from pooledu.drawing.explorer import Explorer, Frames
 from pooledu.exercises import Feedback
 
 SIGNS_OF_A_LACK = (NOT_HERE, "ModuleNotFoundError")
@@ -26,7 +26,7 @@ def reply(request: str) -> str:
         shown = _shown(asked)
         _on_show[editor] = asked, [each for each in shown if isinstance(each, Explorer)]
     if number is not None:
-        return json.dumps(_on_show[editor][1][number]._frame_after(tuple(state), moved))
+        return json.dumps(Frames(_on_show[editor][1][number]).after_a_move(tuple(state), moved))
     html = "".join(e._html() if isinstance(e, Explorer) else e._repr_html_() for e in shown)
     passed = isinstance(shown[0], Feedback) and shown[0].passed
     lacks = any(sign in repr(each) for each in shown for sign in SIGNS_OF_A_LACK)

@@ -83,8 +83,8 @@ class FastPath:
     @cached_property
     def avg_pool_backward(self) -> Launch:
         if self.windows.whole:
-            whole = self.plane, self.channels, self._first_divisor()
-            return self._launch(whole_planes.spread, *whole, jobs=self.images)
+            sizes, divisor = (self.plane, self.channels), self._first_divisor()
+            return self._launch(whole_planes.spread, *sizes, divisor, jobs=self.images)
         depth, height, _ = axes = self.upright.in_3d.axes
         layer = tuple(map(PackedAxis.of, axes)), self.channels, self._taps(self.upright)[2]
         d, h = np.divmod(np.arange(depth.size * height.size), height.size)

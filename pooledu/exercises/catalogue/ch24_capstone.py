@@ -10,7 +10,7 @@ import pooledu
 from pooledu._support.arrays import Array, Pair
 from pooledu.exercises.catalogue import exercise
 from pooledu.exercises.graders.examples import Traced
-from pooledu.exercises.graders.hosts import Job, Launches
+from pooledu.exercises.graders.hosts import HostCase, Launches
 from pooledu.exercises.graders.kernels import LaunchCase, no_scan, per_output, tiles
 from pooledu.exercises.samples import hard_to_add, hard_to_compare, precise, signed
 
@@ -236,14 +236,14 @@ def as_they_come() -> Iterator[tuple[Array, dict[str, Any]]]:
     yield signed(1, 1, 4, 8), window((1, 1), (1, 1), (0, 0))
 
 
-def forward_jobs() -> Iterator[Job]:
+def forward_cases() -> Iterator[HostCase]:
     in_float64 = precise(1, 1, 3, 4, dtype=np.float64), SMALL
     for x, settings in [*as_they_come(), *HARD, in_float64]:
         out, indices = pooledu.max_pool_with_argmax(x, **settings)
-        yield Job({"x": x} | settings, {"out": out, "indices": indices})
+        yield HostCase({"x": x} | settings, {"out": out, "indices": indices})
 
 
-@exercise(Launches(argmax_kernel, forward_jobs))
+@exercise(Launches(argmax_kernel, forward_cases))
 def run_forward(
     kernel: Any, x: Array, kernel_size: Pair, stride: Pair, padding: Pair
 ) -> tuple[Array, Array]:
@@ -285,23 +285,23 @@ def run_forward(
     return out.copy_to_host(), indices.copy_to_host()
 
 
-def backward_jobs() -> Iterator[Job]:
+def backward_cases() -> Iterator[HostCase]:
     halved = signed(2, 3, 16, 12), window((2, 2), (2, 2), (0, 0))
     for x, settings in [*as_they_come(), halved]:
         inputs, dx = way_back(x, settings)
         arrays = {"grad": inputs["grad"], "indices": inputs["indices"]}
         if not x.flags.forc:
             arrays["grad"] = np.repeat(arrays["grad"], 2, axis=-1)[..., ::2]
-        yield Job(arrays | {"shape": x.shape} | settings, {"dx": dx})
+        yield HostCase(arrays | {"shape": x.shape} | settings, {"dx": dx})
     # These windows do not overlap, so no sum rounds.
     x, settings = signed(1, 1, 4, 6), halved[1]
     for grad in [*hard_to_add(1, 1, 2, 3), precise(1, 1, 2, 3, dtype=np.float64)]:
         inputs, dx = way_back(x.astype(grad.dtype), settings, grad)
         arrays = {"grad": grad, "indices": inputs["indices"]}
-        yield Job(arrays | {"shape": x.shape} | settings, {"dx": dx})
+        yield HostCase(arrays | {"shape": x.shape} | settings, {"dx": dx})
 
 
-@exercise(Launches(backward_kernel, backward_jobs))
+@exercise(Launches(backward_kernel, backward_cases))
 def run_backward(
     kernel: Any,
     grad: Array,

@@ -24,7 +24,7 @@ from pooledu.gpu.numba_compat import patched
 from pooledu.gpu.tracer.log import one_of_each
 
 
-class Job(NamedTuple):
+class HostCase(NamedTuple):
     """One call. The answer gets the kernel and then `inputs`, and must return just `expected`."""
 
     inputs: Mapping[str, Any]
@@ -64,12 +64,12 @@ class SpyKernel:
 
 
 class HostOutcome:
-    def __init__(self, answer: Any, kernel: Any, job: Job) -> None:
-        self.job, spy = job, SpyKernel(kernel)
-        self.outputs = next(iter(job.expected.values())).size  # each needs a thread
-        arrays = arrays_among(job.inputs)
+    def __init__(self, answer: Any, kernel: Any, case: HostCase) -> None:
+        self.case, spy = case, SpyKernel(kernel)
+        self.outputs = next(iter(case.expected.values())).size  # each needs a thread
+        arrays = arrays_among(case.inputs)
         copies = {name: a.copy() if a.flags.forc else as_view(a) for name, a in arrays.items()}
-        given = dict(job.inputs) | copies
+        given = dict(case.inputs) | copies
         served: dict[str, Any] = memory.SERVED | runtime.SERVED
         upload, self.uploads = memory.DeviceArray.copy_to_device, 0
 
@@ -98,7 +98,7 @@ class HostOutcome:
 
     def _in_the_launch(self) -> Verdict | None:
         [(config, arguments, report)] = self.launches
-        for name, expected in self.job.expected.items():
+        for name, expected in self.case.expected.items():
             room = arguments[name]
             if room.shape != expected.shape or not has_dtype(room.dtype, expected.dtype):
                 got, wanted = (f"{a.dtype} of shape {a.shape}" for a in (room, expected))
@@ -111,7 +111,7 @@ class HostOutcome:
         return None
 
     def _in_the_results(self) -> Verdict | None:
-        expected, [launch] = self.job.expected, self.launches
+        expected, [launch] = self.case.expected, self.launches
         if len(self.returned) != len(expected):
             return failed(f"It should return {' and '.join(expected)}.")
         for (name, wanted), got in zip(expected.items(), self.returned, strict=True):
@@ -127,7 +127,7 @@ class HostOutcome:
     def _in_the_method(self) -> Verdict | None:
         [(config, arguments, _)] = self.launches
         block, blocks = math.prod(config.block), math.prod(config.grid)
-        needed = len(arrays_among(self.job.inputs))
+        needed = len(arrays_among(self.case.inputs))
         if self.modified:
             fault = f"it changed {', '.join(self.modified)}"
         elif arrays_among(arguments):
@@ -146,18 +146,18 @@ class HostOutcome:
 @dataclass
 class Launches(Grader):
     kernel: Any  # it takes a thread for each element of its output, from `cuda.grid(1)`
-    jobs: Callable[[], Iterable[Job]]
+    cases: Callable[[], Iterable[HostCase]]
 
     def grade(self, answer: Any) -> Verdict:
-        jobs = list(self.jobs())
-        for job in jobs:
-            outcome = HostOutcome(answer, self.kernel, job)
+        cases = list(self.cases())
+        for case in cases:
+            outcome = HostOutcome(answer, self.kernel, case)
             trace = outcome.launches[-1].report if outcome.launches else None
             if fault := outcome.fault():
-                call = sheet.code(typed_briefly(job.inputs))
+                call = sheet.code(typed_briefly(case.inputs))
                 blocks = [call, *fault.blocks, *capture.printout(outcome.printed)]
                 return fault._replace(blocks=blocks, trace=trace)
-        return Verdict(True, f"It is right on all {len(jobs)} calls on the emulator.", (), trace)
+        return Verdict(True, f"It is right on all {len(cases)} calls on the emulator.", (), trace)
 
     def behaviour(self, answer: Any) -> Hashable:
         """Block sizes are the reader's choice, so the verdict's numbers are left out."""

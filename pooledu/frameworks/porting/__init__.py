@@ -18,7 +18,7 @@ from pooledu.frameworks import calls, onnx
 from pooledu.frameworks.calls import INDICES, TITLES, TWINS, Call, Settings
 from pooledu.frameworks.common import Placeholder
 from pooledu.frameworks.porting import equivalence
-from pooledu.frameworks.porting.codegen import Recipe, Reduction, program
+from pooledu.frameworks.porting.codegen import AxisReduction, Recipe, program
 from pooledu.frameworks.porting.equivalence import Counterexample, Effect, SizeSet, covers, effect
 from pooledu.frameworks.quirks import QuirkWarning, VariesWarning, name_of, story
 from pooledu.ops import arguments
@@ -135,7 +135,7 @@ def port(
     misplaced = indexed and to == "onnx" and onnx.evaluator_misplaces_indices(layer)
     sliding = windows.even and not misplaced
     found: tuple[Any, list[SizeSet]] | None
-    if larger and not indexed and (reduction := Reduction.of(layer, larger)):
+    if larger and not indexed and (reduction := AxisReduction.of(layer, larger)):
         every_axis = len(reduction.axes) == len(plane)
         way = alike if alike and every_axis and _effect(alike, plane) else reduction
         found = way, [equivalence.ANY_SIZE] * len(plane)

@@ -43,14 +43,14 @@ def pool(x):
 ONNX_INDICES = '\nends[1].append(helper.make_tensor_value_info("i", TensorProto.INT64, {axes}))'
 
 
-class Reduction(NamedTuple):
+class AxisReduction(NamedTuple):
     """The maximum or the mean along whole axes. It needs no kernel, and so holds for any size."""
 
     op: str
     axes: tuple[int, ...]  # counted among the pooled axes
 
     @classmethod
-    def of(cls, layer: Layer, larger: Layer) -> "Reduction | None":
+    def of(cls, layer: Layer, larger: Layer) -> "AxisReduction | None":
         """`larger` is the same adaptive pooling, on an input that is longer along every axis."""
         whole = tuple(i for i, axis in enumerate(larger.axes) if axis.count == 1)
         rest = (a for each in (layer, larger) for i, a in enumerate(each.axes) if i not in whole)
@@ -168,7 +168,7 @@ class Python:
     def call(self, call: Call, x: str, indexed: bool = False) -> str:
         return call.text(x)  # which asks for any indices itself
 
-    def reduce(self, how: Reduction, x: str) -> str:
+    def reduce(self, how: AxisReduction, x: str) -> str:
         mean = "reduce_mean" if self.framework == "tensorflow" else "mean"
         function = LARGEST[self.framework] if how.op == "max" else mean
         first, keep = (2, "keepdim") if self.framework in ("torch", "paddle") else (1, "keepdims")
@@ -269,7 +269,7 @@ class Onnx:
     def argmax(self, wanted: Settings, x: str, positions: str) -> str:
         return self.call(obvious("onnx", wanted), x, indexed=True, positions=positions)
 
-    def reduce(self, how: Reduction, x: str) -> str:
+    def reduce(self, how: AxisReduction, x: str) -> str:
         axes = self._node("Constant", value_ints=[2 + i for i in how.axes])
         return self._node("ReduceMax" if how.op == "max" else "ReduceMean", x, axes)
 
@@ -294,7 +294,7 @@ class Onnx:
 def program(
     framework: str,
     wanted: Settings,
-    how: Call | Reduction | Recipe,
+    how: Call | AxisReduction | Recipe,
     indexed: bool,
     sizes: list[SizeSet],
     caveats: Sequence[str],

@@ -9,6 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from pooledu.gpu import numba_compat
 from pooledu.gpu.configuration import MAX_SHARED_BYTES
 from pooledu.gpu.emulator import functions, source
 from pooledu.gpu.emulator.allocations import allocate, garbage
@@ -159,7 +160,7 @@ def drawing_from(generator: Any) -> Callable[..., Any]:
         state = np.array([states[index]], states.dtype.descr)
         number = generator(state, 0, *more)
         states[index] = state[0]
-        returns = generator.nopython_signatures[0].return_type
+        returns = numba_compat.signatures_of(generator)[0].return_type
         return None if number is None else cast(number, numpy_type(returns))
 
     return draw

@@ -1,5 +1,6 @@
-"""What a fault leads to: an error, a warning, or with `trace` an entry in a report."""
+"""What the reader is told of a run: its progress, and a fault as an error, warning or hazard."""
 
+import time
 import warnings
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -8,14 +9,38 @@ from pooledu._support.arrays import Array
 from pooledu.gpu.emulator.arrays import KernelArray
 from pooledu.gpu.emulator.source import Line
 from pooledu.gpu.emulator.threads import Thread
-from pooledu.gpu.progress import Progress
 
+PROGRESS_DELAY = 3.0  # seconds
 _shown: dict[Any, Any] = {}  # Python's record of warnings, so that a loop of launches gives one
 
 
 def failure_to_meet(thread: Thread, other: Thread) -> str:
     doing = f"waits at {other.sync_point}" if other.sync_point else "has ended"
     return f"{thread} waits at {thread.sync_point}, but {other} {doing}."
+
+
+class Progress:
+    """A bar for a launch that takes more than a few seconds. TQDM_DISABLE=1 switches it off."""
+
+    def __init__(self) -> None:
+        self.blocks = 1
+        self._start = time.monotonic()
+        self._bar: Any = None
+
+    def show(self, block: int) -> None:
+        if self._bar is None and time.monotonic() - self._start > PROGRESS_DELAY:
+            from tqdm import tqdm  # late, because few launches need it
+
+            title = "Running on the CPU (Ctrl-C stops it)"
+            self._bar = tqdm(
+                None, title, self.blocks, False, mininterval=1, miniters=0, unit="block"
+            )
+        if self._bar is not None:
+            self._bar.update(block - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
 class Observer:

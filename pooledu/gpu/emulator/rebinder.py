@@ -75,7 +75,7 @@ class Rebinder:
         watched = {"float32", "float64", *(["int64", "uint64"] if is_unsigned else [])}
         self._reads = [read for read in reads if read[-1] in watched]
         self._copies: dict[Any, Callable[..., Any]] = {}
-        self.changed: list[tuple[Assign, Any, Any]] = []  # with the frozen value, and today's
+        self.changed: list[tuple[Assign, Any, Any]] = []  # with the frozen and the current value
 
     def jitted(self, function: Any) -> Callable[..., Any]:
         """The copy of a kernel, a device function or a plain function that one of them calls."""

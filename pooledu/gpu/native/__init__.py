@@ -167,8 +167,8 @@ class Run:
 
     def _divergence(self) -> RuntimeError:
         def waiting(thread: int) -> str:
-            sites = self.program.instrument.along(int(self._threads[thread, s.PATH]))
-            place = " called from ".join(str(site.line) for site in sites)
+            points = self.program.instrument.along(int(self._threads[thread, s.PATH]))
+            place = " called from ".join(str(point.line) for point in points)
             return f"{self._who(thread)} waits at {place}"
 
         one, other = self.state[s.WAITING :]
@@ -182,18 +182,18 @@ class Run:
         """An index is out of bounds, or with a status, an exception has ended a thread."""
         if self.error:
             return
-        sites, who = self.program.instrument.along(path), self._who(thread)
-        lines = [site.line for site in sites if not lowering.is_numbas_file(site.line.file)]
-        lines = lines or [site.line for site in sites]
+        points, who = self.program.instrument.along(path), self._who(thread)
+        lines = [point.line for point in points if not lowering.is_numbas_file(point.line.file)]
+        lines = lines or [point.line for point in points]
         if status:
             self.state[s.HAS_RAISED] = 1
             error, line = self.program.exception_of(status)
-            error, lines = (sites and sites[0].exception) or error, lines or [line]
+            error, lines = (points and points[0].exception) or error, lines or [line]
             if not self.program.is_debug:
                 self.silent = who, error, lines[0]
                 return
         else:
-            _, access, ndim, _ = sites[0]
+            _, access, ndim, _ = points[0]
             access = access.format(*details[ndim : ndim + access.count("{}")])
             shape = tuple(details[:ndim])
             error = IndexError(f"{who} {access}, which is out of bounds for shape {shape}.")

@@ -24,7 +24,7 @@ ALWAYS_INSIDE = types.SliceType, types.EllipsisType, types.StringLiteral  # the 
 GIVE_UP = ir.IntType(32)(-1)  # the status with which a function makes its callers return too
 
 
-class Site(NamedTuple):
+class ProgramPoint(NamedTuple):
     line: Line
     access: str = ""  # such as "read x[{}, :]", to be filled with the indices
     ndim: int = 0
@@ -42,7 +42,7 @@ class Instrument:
     """For one kernel and its device functions. `lower` is the compiler's own `Lower`."""
 
     def __init__(self) -> None:
-        self.sites: list[Site] = []
+        self.points: list[ProgramPoint] = []
         self.garbage = {"shared": bytearray(), "local": bytearray()}
         self.missing: list[str] = []
         self.has_while_loop = False
@@ -139,11 +139,11 @@ class Instrument:
         return axes
 
     def _push(self, lower: Any, **details: Any) -> Any:
-        function = lower.func_ir.func_id.func_name
-        self.sites.append(Site(Line(lower.loc.filename, lower.loc.line, function), **details))
-        return _call(lower.builder, "push", I64, len(self.sites))
+        line = Line(lower.loc.filename, lower.loc.line, lower.func_ir.func_id.func_name)
+        self.points.append(ProgramPoint(line, **details))
+        return _call(lower.builder, "push", I64, len(self.points))
 
-    def along(self, path: int) -> list[Site]:
+    def along(self, path: int) -> list[ProgramPoint]:
         """Innermost first."""
         numbers = (path >> shift & 0xFFFF for shift in range(0, 64, 16))
-        return [self.sites[number - 1] for number in numbers if number]
+        return [self.points[number - 1] for number in numbers if number]

@@ -24,9 +24,9 @@ def install(numba_table: dict[str, Any]) -> None:
     for name in ABSENT:
         importlib.import_module(name)  # which makes it an attribute, as in cuda.cg
 
-    from pooledu.gpu import device, fallback, progress  # late: these import what is stood in for
+    from pooledu.gpu import device, fallback  # late: these import what is stood in for
     from pooledu.gpu.compiler import front_end
-    from pooledu.gpu.emulator import rebinder, rewriter, threads
+    from pooledu.gpu.emulator import observers, rebinder, rewriter, threads
 
     def rewritten(code: Any, types: Any) -> Any:
         pausable = generators.pausable(code, each_round=threads.pause_now_and_then)
@@ -36,7 +36,7 @@ def install(numba_table: dict[str, Any]) -> None:
         (rebinder, "rewritten", rewritten),
         (device, "present", lambda: False),
         (front_end, "why_not", lambda: "a browser has no CUDA compiler"),
-        (progress, "DELAY", float("inf")),  # the page has its own sign of life
+        (observers, "PROGRESS_DELAY", float("inf")),  # the page has its own sign of life
         (backends, "WORTH_COMPILING", sys.maxsize),
     ]
     for module, name, replacement in replacements:
