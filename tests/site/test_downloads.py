@@ -106,7 +106,7 @@ def test_a_published_book_has_launch_buttons_and_links_back(tmp_path):
         "repository": {"url": "https://github.com/OWNER/NAME", "branch": "main"},
         "html": {"baseurl": "https://example.org/book/"},
     }
-    pages = [CHAPTERS[number - 1] for number in (1, 3, 12)]  # 12 links to a section of 3
+    pages = [CHAPTERS[number - 1] for number in (1, 3, 18)]  # 18 links to a section of 3
     site, _ = build_a_copy(tmp_path, pages, published)
     chapter = site / f"{CHAPTERS[0]}.html"
     path = f"{CHAPTERS[0]}.ipynb"
