@@ -1,5 +1,7 @@
 """Inputs for tests: Hypothesis strategies for whole pooling calls, and which cases run when."""
 
+import os
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -8,12 +10,18 @@ from hypothesis.extra.numpy import arrays
 import pooledu
 
 FLOATS = ["float16", "float32", "float64"]
-INTEGERS = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+INTEGERS = ["bool", "uint8", "int64", "uint64"]  # the smallest and the largest
+OTHER_INTEGERS = ["int8", "int16", "int32", "uint16", "uint32"]
 LAYOUTS = ["W", "NCW", "NWC", "HW", "HWC", "CHW", "NCHW", "NHWC", "DHW", "NCDHW", "NDHWC"]
 
 
 def exhaustive(*values):
     return pytest.param(*values, marks=pytest.mark.exhaustive)
+
+
+def in_a_sweep(*cases):
+    """More types, windows or seeds for one test. Each costs compiles, so they wait for SWEEP=1."""
+    return cases if os.environ.get("SWEEP") == "1" else ()
 
 
 def a_sample_of(cases, every):
@@ -51,9 +59,7 @@ def array_of(shape, dtype, extremes=False):
 @st.composite
 def calls(draw, dtype, extremes=False):
     """(x, window settings, output shape) for a call that is valid."""
-    # With channels last, Numba compiles the same source again. One integer type shows that.
-    is_rare = dtype in INTEGERS and dtype != "int64"
-    layout = draw(st.sampled_from([each for each in LAYOUTS if not (is_rare and each[-1] == "C")]))
+    layout = draw(st.sampled_from(LAYOUTS))
     rank = sum(letter in "DHW" for letter in layout)
     longest = {1: 12, 2: 7, 3: 4}[rank]
     shape = [draw(st.integers(1, longest if letter in "DHW" else 2)) for letter in layout]

@@ -28,6 +28,8 @@ jobs:
   linux-only:
     runs-on: ubuntu-latest
     timeout-minutes: 90
+    env:
+      SWEEP: 1
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

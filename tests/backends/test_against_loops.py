@@ -8,8 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pooledu
 from tests import strategies as pooling
 
+DTYPES = [*pooling.FLOATS, *pooling.INTEGERS, *pooling.in_a_sweep(*pooling.OTHER_INTEGERS)]
+
 pytestmark = [
-    pytest.mark.parametrize("dtype", pooling.dtypes(*pooling.FLOATS, *pooling.INTEGERS)),
+    pytest.mark.parametrize("dtype", pooling.dtypes(*DTYPES)),
     pytest.mark.usefixtures("kernels"),
 ]
 examples = settings(max_examples=60)

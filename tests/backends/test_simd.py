@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pooledu
 from pooledu.backends import numba as general
 from pooledu.backends.simd import buffers, lines
-from tests.strategies import exhaustive
+from tests.strategies import exhaustive, in_a_sweep
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -82,7 +82,10 @@ def layers(draw, channels, widest):
 )
 @pytest.mark.parametrize(
     "kernels, dtype",
-    [("few", "float32"), exhaustive("all", "float32"), exhaustive("few", "float64")],
+    [
+        *(("few", "float32"), exhaustive("all", "float32"), exhaustive("few", "float64")),
+        *in_a_sweep(exhaustive("all", "float64")),
+    ],
     indirect=["kernels"],
 )
 def test_against_loops(only_simd, channels, widest, dtype):
@@ -132,7 +135,7 @@ def test_whole_planes_against_loops(only_simd, layout, sizes):
         compare(x, "input", "loops", kernel_size=sizes[2:], layout=layout)
 
 
-@pytest.mark.parametrize("kernels", ["few", exhaustive("all")], indirect=True)
+@pytest.mark.parametrize("kernels", ["few", *in_a_sweep(exhaustive("all"))], indirect=True)
 @pytest.mark.parametrize(
     ("shape", "layout", "kernel_size", "stride", "padding"),
     [

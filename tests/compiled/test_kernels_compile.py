@@ -26,10 +26,16 @@ from pooledu.gpu import detect, elementwise, emulator, fallback, launcher, trace
 from tests import rungs
 from tests.compiled import toolkit
 from tests.notebooks import exercise_cells
+from tests.strategies import INTEGERS, OTHER_INTEGERS, in_a_sweep
 
 PACKAGE = Path(pooledu.__file__).parent
 NOTEBOOKS = sorted((PACKAGE.parent / "notebooks").glob("*.ipynb"))
-DTYPES = [np.dtype(code).name for code in "fd?bBhHiIqQ"]  # float16 is widened first
+DTYPES = ["float32", "float64", *INTEGERS, *in_a_sweep(*OTHER_INTEGERS)]  # float16 is widened first
+WINDOWS = [
+    (3, 2, 1),
+    (32, 1),
+    *in_a_sweep((2, 2), (5, 4, 2), (5, 1, 2), (7, 2, 3), (13, 1, 6), (32, 32)),
+]
 
 
 def kernels_written_in(folder):
@@ -59,7 +65,7 @@ def general_calls(x, grad_type, layout):
 # makes it another type to the compiler.
 @pytest.mark.parametrize(
     "dtype, layout",
-    [*product(DTYPES, ["NCHW"]), *product(["float32", "float64", "int64"], ["NHWC"])],
+    sorted({*product(DTYPES, ["NCHW", *in_a_sweep("NHWC")]), ("float32", "NHWC")}),
 )
 def test_the_general_kernels(compiled, architectures, dtype, layout):
     for grad_type in ("float32", "float64"):
@@ -79,9 +85,7 @@ def test_every_rung(compiled):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize(
-    "window", [(2, 2), (3, 2, 1), (5, 4, 2), (5, 1, 2), (7, 2, 3), (13, 1, 6), (32, 1), (32, 32)]
-)
+@pytest.mark.parametrize("window", WINDOWS, ids=str)
 def test_the_rungs_that_the_backend_chooses(compiled, architectures, monkeypatch, dtype, window):
     monkeypatch.setattr(emulator.ThreadGrid, "run", lambda *args: None)  # only compile
     for layout in ("NCHW", "NHWC"):

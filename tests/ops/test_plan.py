@@ -65,7 +65,7 @@ def test_a_kept_plan_does_not_excuse_a_bad_argument(name, good, bad):
         pooledu.max_pool(X, **{"kernel_size": 2, name: bad})
 
 
-def test_a_kept_plan_still_looks_for_nan():
+def test_a_kept_plan_still_looks_for_nan(kernels):
     pooledu.max_pool(X, 2, nan_policy="raise", backend="numba")
     with pytest.raises(ValueError, match="is NaN"):
         pooledu.max_pool(X * np.nan, 2, nan_policy="raise", backend="numba")
@@ -73,9 +73,7 @@ def test_a_kept_plan_still_looks_for_nan():
 
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("size", [2, 4])
-def test_operators_and_arrays_that_share_settings_do_not_disturb_each_other(
-    fresh_plans, size, step
-):
+def test_operators_and_arrays_that_share_settings_do_not_disturb_each_other(kernels, size, step):
     dense = np.random.default_rng(0).standard_normal((2, 3, 4, 4), np.float32)
     channels_last = dense.transpose(0, 2, 3, 1).copy().transpose(0, 3, 1, 2)
     grad = pooledu.max_pool(dense, size)
