@@ -57,6 +57,11 @@ def test_the_readme_example():
     assert results.attempted and not results.failed
 
 
+def test_the_readme_counts_the_exhibits():
+    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+    assert f"re-enacts {len(pooledu.bugs.names())} real bugs" in readme
+
+
 def test_the_readme_repeats_the_recorded_headline():
     root = Path(__file__).parents[1]
     run = json.loads((root / "book" / "speed.json").read_text("utf-8"))
