@@ -370,6 +370,16 @@ def test_a_global_that_two_functions_froze_differently_is_left_to_the_emulator(m
     assert out.tolist() == [2, 3]
 
 
+def test_two_functions_may_share_a_table_that_has_a_nan():
+    table, sizes = np.array([np.nan, 4]), (1, 2.5)
+    last = cuda.jit(device=True)(lambda: table[sizes[0]])
+
+    def kernel(out):
+        out[0] = last() + table[1] * sizes[1]
+
+    assert assert_they_agree(kernel, (1, 1), np.zeros(1))[0] == 14
+
+
 @pytest.mark.skipif(gpu.status().on_gpu, reason="it would be run")
 @pytest.mark.parametrize("blocks", [1, 2**13])
 def test_another_librarys_device_array_needs_a_gpu_at_any_size(blocks):

@@ -162,7 +162,8 @@ def frozen_globals(kernel: Any, types: tuple[Any, ...]) -> Iterator[bool]:
             stack.callback(assign, current)
             assign(frozen)
         (again := Rebinder(KernelArray, types)).jitted(kernel)
-        yield all(all(map(np.array_equal, leaves(a), leaves(b))) for _, a, b in again.changed)
+        pairs = (p for _, a, b in again.changed for p in zip(leaves(a), leaves(b), strict=False))
+        yield all(np.asarray(a).tobytes() == np.asarray(b).tobytes() for a, b in pairs)  # NaN too
 
 
 def _as_a_sample(value: Any, _: str) -> Any:
