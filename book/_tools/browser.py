@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from playwright.sync_api import Browser, sync_playwright
 
-# The first is Chromium without its windows, which opens a page in far less time.
+# The first is Chromium without its windows, which is all that tests and printing need.
 NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 

@@ -68,7 +68,7 @@ class Trial:
 
     @functools.cached_property
     def fault(self) -> str:
-        """The gravest thing that is wrong with it, or "" if nothing is."""
+        """One of "exception", "no refusal", "type", "shape", "values" and the `LESSER_FAULTS`."""
         expected, raised = self.case.expected, isinstance(self.result, Exception)
         if expected is None and not isinstance(self.result, ValueError):
             return "exception" if raised else "no refusal"

@@ -6,6 +6,7 @@ our own stylesheet swaps them. Where that is stripped, the plain form is what re
 """
 
 import base64
+import functools
 import re
 from importlib import resources
 from typing import Any
@@ -24,6 +25,7 @@ def asset(name: str) -> str:
     return resources.files("pooledu.drawing").joinpath(name).read_text(encoding="utf-8")
 
 
+@functools.cache
 def stylesheet(*names: str) -> str:
     colours = "".join(f"--{name.lower()}:{getattr(palette, name)};" for name in COLOURS)
     sheets = "".join(asset(f"{name}.css") for name in ("notebook", *names))

@@ -72,6 +72,17 @@ def test_trace_says_where_it_cannot_rule_out_a_missing_wait(run):
     assert "[1. 1.]" in plain.stdout and "cannot rule" not in plain.stderr
 
 
+def test_trace_says_so_of_memory_that_is_pinned_for_a_while(run):
+    body = """
+        with cuda.pinned(host := np.zeros(2)):
+            cuda.to_device(np.ones(2)).copy_to_host(host, stream := cuda.stream())
+            print(host)
+            stream.synchronize()
+    """
+    result = run(body, "--trace")
+    assert "[nan nan]" in result.stdout and "cannot rule one out" in result.stderr
+
+
 def test_a_traceback_is_the_scripts_own(run):
     result = run(RACE.replace("+= 1", "= cuda.gird(1)"))
     files = [line for line in result.stderr.splitlines() if line.startswith("  File")]

@@ -129,13 +129,13 @@ def test_the_summary_says_where_it_ran_and_groups_hazards():
 
 
 def test_the_picture_shows_a_threads_cells_in_each_phase():
-    model = reversed_rows()._explorer
-    assert [control.name for control in model.controls] == ["block", "phase", "show"]
-    loading, storing = (model.scene((1, phase, 0)).pick(1) for phase in (0, 1))
+    explorer = reversed_rows()._explorer
+    assert [control.name for control in explorer.controls] == ["block", "phase", "show"]
+    loading, storing = (explorer.scene((1, phase, 0)).pick(1) for phase in (0, 1))
     assert loading.lines == ["In phase 0, thread 1 of block 1 read x[1, 1]; wrote tile[1]."]
     assert loading.marks[1:] == [(1, 1, 1, "chosen"), (3, 0, 1, "ringed")]
     assert storing.marks[1:] == [(2, 0, 5, "ringed"), (3, 0, 2, "chosen")]
-    assert len(model.scene((1, 0, 2)).pick(1).marks) == 3 * 4
+    assert len(explorer.scene((1, 0, 2)).pick(1).marks) == 3 * 4
 
 
 def test_the_picture_opens_on_a_hazard_and_marks_it():
@@ -144,9 +144,9 @@ def test_the_picture_opens_on_a_hazard_and_marks_it():
         cuda.syncthreads()
         out[min(cuda.grid(1), 4)] = 1
 
-    model = gpu.trace(kernel)[2, 3](np.zeros(5))._explorer
-    threads, out = model.scene(model.start).grids
-    assert model.start == (1, 1, 0)
+    explorer = gpu.trace(kernel)[2, 3](np.zeros(5))._explorer
+    threads, out = explorer.scene(explorer.start).grids
+    assert explorer.start == (1, 1, 0)
     assert [cell.note for cell in (*threads.rows[0], *out.rows[0])] == [
         *["", "!", "!"],
         *[""] * 4,

@@ -252,10 +252,8 @@ def halve_bytes(x: Array) -> Array:
     rules.BY_HAND,
     rules.no_loop(
         (signed(1, 3, 3, 1), 2),
-        (
-            np.broadcast_to(signed(60), (60, 61, 62, 60)),
-            20,
-        ),  # a view, since every import makes it
+        # A view, since every import makes it.
+        (np.broadcast_to(signed(60), (60, 61, 62, 60)), 20),
         "Give each window axes of its own, and let one mean reduce them.",
     ),
 )
