@@ -76,7 +76,7 @@ test-cuda: $(CUDA_ENV)/installed .venv-nvcc/installed
 		$(patsubst %,tests/gpu/test_%.py,arithmetic compiler doctor launching programs subset)
 
 test-gpu: export POOLEDU_REQUIRE_GPU := 1
-test-gpu: export SWEEP := 1
+test-gpu: export ALL_CASES := 1
 test-gpu: $(CUDA_ENV)/installed .venv-nvcc/installed
 	$(CUDA_ENV)/bin/python -m pooledu doctor
 	$(CUDA_ENV)/bin/pytest --nbval

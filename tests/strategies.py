@@ -19,9 +19,9 @@ def exhaustive(*values):
     return pytest.param(*values, marks=pytest.mark.exhaustive)
 
 
-def in_a_sweep(*cases):
-    """More types, windows or seeds for one test. Each costs compiles, so they wait for SWEEP=1."""
-    return cases if os.environ.get("SWEEP") == "1" else ()
+def extra_cases(*cases):
+    """More types, windows or seeds for one test. Each costs compiles, so they need ALL_CASES=1."""
+    return cases if os.environ.get("ALL_CASES") == "1" else ()
 
 
 def a_sample_of(cases, every):

@@ -29,7 +29,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     env:
-      SWEEP: 1
+      ALL_CASES: 1
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pooledu
 from tests import strategies as pooling
 
-DTYPES = [*pooling.FLOATS, *pooling.INTEGERS, *pooling.in_a_sweep(*pooling.OTHER_INTEGERS)]
+DTYPES = [*pooling.FLOATS, *pooling.INTEGERS, *pooling.extra_cases(*pooling.OTHER_INTEGERS)]
 
 pytestmark = [
     pytest.mark.parametrize("dtype", pooling.dtypes(*DTYPES)),

@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pooledu
 from pooledu.backends import numba as general
 from pooledu.backends.simd import buffers, lines
-from tests.strategies import exhaustive, in_a_sweep
+from tests.strategies import exhaustive, extra_cases
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -84,7 +84,7 @@ def layers(draw, channels, widest):
     "kernels, dtype",
     [
         *(("few", "float32"), exhaustive("all", "float32"), exhaustive("few", "float64")),
-        *in_a_sweep(exhaustive("all", "float64")),
+        *extra_cases(exhaustive("all", "float64")),
     ],
     indirect=["kernels"],
 )
@@ -135,7 +135,7 @@ def test_whole_planes_against_loops(only_simd, layout, sizes):
         compare(x, "input", "loops", kernel_size=sizes[2:], layout=layout)
 
 
-@pytest.mark.parametrize("kernels", ["few", *in_a_sweep(exhaustive("all"))], indirect=True)
+@pytest.mark.parametrize("kernels", ["few", *extra_cases(exhaustive("all"))], indirect=True)
 @pytest.mark.parametrize(
     ("shape", "layout", "kernel_size", "stride", "padding"),
     [

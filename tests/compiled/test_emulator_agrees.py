@@ -15,7 +15,7 @@ from pooledu.gpu import compiler, native
 from pooledu.gpu.configuration import Configuration
 from tests.compiled import toolkit
 from tests.compiled.ptx import machine
-from tests.strategies import in_a_sweep
+from tests.strategies import extra_cases
 
 VALUES = {
     "bool": [True, False, True, False],
@@ -72,7 +72,7 @@ def rounding_twice():
         yield
 
 
-@pytest.mark.parametrize("seed", [*range(4), *in_a_sweep(*range(4, 8))])
+@pytest.mark.parametrize("seed", [*range(4), *extra_cases(*range(4, 8))])
 def test_random_expressions(seed):
     rng = random.Random(seed)
     drawn = iter(functools.partial(expression, rng, 2), None)

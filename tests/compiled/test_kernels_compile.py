@@ -26,15 +26,20 @@ from pooledu.gpu import detect, elementwise, emulator, fallback, launcher, trace
 from tests import rungs
 from tests.compiled import toolkit
 from tests.notebooks import exercise_cells
-from tests.strategies import INTEGERS, OTHER_INTEGERS, in_a_sweep
+from tests.strategies import INTEGERS, OTHER_INTEGERS, extra_cases
 
 PACKAGE = Path(pooledu.__file__).parent
 NOTEBOOKS = sorted((PACKAGE.parent / "notebooks").glob("*.ipynb"))
-DTYPES = ["float32", "float64", *INTEGERS, *in_a_sweep(*OTHER_INTEGERS)]  # float16 is widened first
+DTYPES = [
+    "float32",
+    "float64",
+    *INTEGERS,
+    *extra_cases(*OTHER_INTEGERS),
+]  # float16 is widened first
 WINDOWS = [
     (3, 2, 1),
     (32, 1),
-    *in_a_sweep((2, 2), (5, 4, 2), (5, 1, 2), (7, 2, 3), (13, 1, 6), (32, 32)),
+    *extra_cases((2, 2), (5, 4, 2), (5, 1, 2), (7, 2, 3), (13, 1, 6), (32, 32)),
 ]
 
 
@@ -65,7 +70,7 @@ def general_calls(x, grad_type, layout):
 # makes it another type to the compiler.
 @pytest.mark.parametrize(
     "dtype, layout",
-    sorted({*product(DTYPES, ["NCHW", *in_a_sweep("NHWC")]), ("float32", "NHWC")}),
+    sorted({*product(DTYPES, ["NCHW", *extra_cases("NHWC")]), ("float32", "NHWC")}),
 )
 def test_the_general_kernels(compiled, architectures, dtype, layout):
     for grad_type in ("float32", "float64"):

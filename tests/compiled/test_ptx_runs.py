@@ -27,10 +27,10 @@ from pooledu.windows import Axis, Windows
 from tests import rungs
 from tests.compiled import toolkit
 from tests.compiled.ptx import machine
-from tests.strategies import in_a_sweep
+from tests.strategies import extra_cases
 
 
-@pytest.mark.parametrize("window", [*rungs.WINDOWS[:2], *in_a_sweep(*rungs.WINDOWS[2:])], ids=str)
+@pytest.mark.parametrize("window", [*rungs.WINDOWS[:2], *extra_cases(*rungs.WINDOWS[2:])], ids=str)
 @pytest.mark.parametrize("name", [*rungs.SOUND, "racy"])
 def test_each_rung(interpreted, name, window):
     rungs.SOUND.get(name, rungs.RACY)(LaunchPlan.launch, window)

@@ -13,7 +13,7 @@ from pooledu.backends.ladder.plans import LaunchPlan, Window
 from pooledu.gpu import emulator, native
 from tests import rungs
 from tests.gpu.test_native import assert_they_agree, cuda_tasks
-from tests.strategies import in_a_sweep
+from tests.strategies import extra_cases
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "POOLEDU_REQUIRE_GPU": "0"}
 
@@ -48,7 +48,7 @@ def test_every_solution_gives_the_emulators_result(name):
 
 
 @pytest.mark.parametrize(
-    "layout, shape", [("NCHW", (2, 64, 112, 112)), *in_a_sweep(("NHWC", (2, 112, 112, 64)))]
+    "layout, shape", [("NCHW", (2, 64, 112, 112)), *extra_cases(("NHWC", (2, 112, 112, 64)))]
 )
 def test_the_backend_on_the_first_pool_of_a_resnet(without_gpu, layout, shape):
     x = np.random.default_rng(0).standard_normal(shape, np.float32)
